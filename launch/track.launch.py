@@ -1,0 +1,7 @@
+"""Track one camera: `image:=/topic`, or `source:=video.mp4`."""
+
+from uav_tracker.ros.launching import camera_launch
+
+
+def generate_launch_description():
+    return camera_launch(__file__, {})

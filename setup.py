@@ -1,0 +1,43 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+setup(
+    name="uav_tracker",
+    version="0.1.0",
+    description="Turns camera streams into stable track IDs, for drones and from drones.",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=["uav_tracker*"]),
+    package_data={"uav_tracker": ["py.typed", "weights/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/uav_tracker"]),
+        ("share/uav_tracker", ["package.xml"]),
+        ("share/uav_tracker/launch", glob("launch/*.launch.py")),
+        ("share/uav_tracker/config", glob("config/*")),
+    ],
+    install_requires=[
+        "av>=14.1",
+        "numba>=0.59",
+        "numpy>=1.22",
+        "opencv-python-headless>=4.7",
+        "openvino>=2025.0",
+        "pyyaml",
+        "rich",
+        "scipy",
+    ],
+    extras_require={
+        "cpu": ["onnxruntime"],
+        "gpu": ["onnxruntime-gpu[cuda,cudnn]"],
+        "train": ["torch>=2.10", "onnx"],
+        "bench": ["trackeval>=1.3"],
+    },
+    entry_points={
+        "console_scripts": [
+            "uav-tracker = uav_tracker.cli.main:main",
+            "detector_node = uav_tracker.ros.main:detector_node",
+            "tracker_node = uav_tracker.ros.main:tracker_node",
+            "source_node = uav_tracker.ros.main:source_node",
+        ]
+    },
+)

@@ -1,0 +1,41 @@
+"""Find objects in every image, each on its own."""
+
+import argparse
+from contextlib import closing
+from pathlib import Path
+
+from uav_tracker.cli.options import SOURCE_HELP, add_settings, settings_from
+from uav_tracker.cli.running import Run, check_output
+from uav_tracker.detection.detector import Detector, Shot
+from uav_tracker.io.read_ahead import read_ahead
+from uav_tracker.io.results import RESULT_SUFFIXES, DetectionWriter
+from uav_tracker.io.sources import files_of, open_source
+from uav_tracker.settings import DetectorSettings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", help=SOURCE_HELP)
+    parser.add_argument(
+        "--output",
+        type=Path,
+        help="detections as .csv or as MOTChallenge .txt; by default CSV is printed",
+    )
+    add_settings(parser, DetectorSettings)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    settings, output = settings_from(arguments, DetectorSettings), arguments.output
+    source = open_source(arguments.source)
+    check_output(output, RESULT_SUFFIXES, files_of(arguments.source))
+    detector, count = Detector(settings), 0
+    with Run() as run, closing(read_ahead(source.frames)) as frames:
+        writer = DetectionWriter(
+            run.text_output(output),
+            output.suffix.lower() if output else ".csv",
+            detector.class_names,
+        )
+        for frame in run.frames(frames, source.frame_count, "detecting"):
+            (detections,) = detector.detect([Shot(frame.image_bgr)])
+            writer.write(frame.number, frame.file_name, detections)
+            count += len(detections)
+    run.finish(f"{count} detections", [output])

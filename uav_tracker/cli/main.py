@@ -1,0 +1,48 @@
+"""Turn camera streams into stable track IDs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from uav_tracker.allocator import keep_freed_memory
+from uav_tracker.cli.console import show_messages
+from uav_tracker.errors import InputError
+
+COMMANDS = ("demo", "track", "detect", "evaluate", "simulate", "train")
+"""Each is a module here with `configure(parser)` and `run(arguments)`."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message} (see {self.prog} --help)\n")
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    parser = _Parser(prog="uav-tracker", description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    try:
+        for name in words[:1] if words and words[0] in COMMANDS else COMMANDS:
+            module = import_module(f"uav_tracker.cli.{name}")
+            command = commands.add_parser(
+                name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
+            )
+            command.set_defaults(run=module.run)
+            module.configure(command)
+        arguments = parser.parse_args(words)
+        show_messages()
+        keep_freed_memory()
+        arguments.run(arguments)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,40 @@
+"""Command-line flags from declared settings."""
+
+import argparse
+from typing import TypeVar
+
+from uav_tracker.declaration import Settings
+
+S = TypeVar("S", bound=Settings)
+SOURCE_HELP = "a video, an image, an image folder, a MOTChallenge folder, or a webcam's number"
+
+
+def add_settings(
+    parser: argparse.ArgumentParser, group: type[Settings], title: str = "settings"
+) -> None:
+    flags = parser.add_argument_group(title)
+    for declared in group.declarations():
+        flag = "--" + declared.name.replace("_", "-")
+        shown = declared.default_text
+        text = (declared.help + (f" Default: {shown}." if shown else "")).replace("%", "%%")
+        if declared.kind is bool:
+            flags.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
+        elif declared.kind is tuple:
+            flags.add_argument(flag, nargs="+", action="extend", metavar="NAME", help=text)
+        else:
+            metavar = (
+                "|".join(declared.choices) or {int: "N", float: "X", str: "TEXT"}[declared.kind]
+            )
+            flags.add_argument(flag, type=declared.kind, metavar=metavar, help=text)
+
+
+def settings_from(arguments: argparse.Namespace, group: type[S]) -> S:
+    given = {declared.name: getattr(arguments, declared.name) for declared in group.declarations()}
+    return group.parse({name: value for name, value in given.items() if value is not None})
+
+
+def frame_rate(text: str) -> float:
+    rate = float(text)
+    if not 0.001 <= rate <= 100_000:
+        raise argparse.ArgumentTypeError(f"must be from 0.001 to 100000, not {text}")
+    return rate

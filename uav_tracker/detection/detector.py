@@ -1,0 +1,53 @@
+"""One loaded model that serves any number of cameras."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from uav_tracker.columns import Detections
+from uav_tracker.detection.speck_model import SpeckModel
+from uav_tracker.detection.tiling import TileSchedule
+from uav_tracker.detection.yolo_model import YoloModel
+from uav_tracker.engines import load_engine
+from uav_tracker.engines.description import METADATA_KEY
+from uav_tracker.pixels import as_bgr8
+from uav_tracker.presets import detector_path
+from uav_tracker.settings import DetectorSettings
+
+_log = logging.getLogger(__name__)
+
+
+class Shot(NamedTuple):
+    """An image to search. Without a `camera` it is unrelated to any other, and searched fully."""
+
+    image_bgr: np.ndarray
+    stamp_s: float = 0.0
+    camera: str | None = None
+
+
+class Detector:
+    def __init__(self, settings: DetectorSettings) -> None:
+        path = (
+            Path(settings.model).expanduser() if settings.model else detector_path(settings.preset)
+        )
+        engine = load_engine(path, settings)
+        is_ours = METADATA_KEY in engine.signature.metadata
+        self._model = (SpeckModel if is_ours else YoloModel)(engine, settings.min_score)
+        self._schedules: dict[str, TileSchedule] = defaultdict(
+            lambda: TileSchedule(settings.scan_period_s)
+        )
+        self.class_names: tuple[str, ...] = self._model.class_names
+        self.engine_name = engine.name
+        _log.info("detecting with %s on %s", path.name, engine.name)
+
+    def detect(self, shots: Sequence[Shot]) -> list[Detections]:
+        return [
+            self._model.detect(
+                as_bgr8(image), stamp_s, None if camera is None else self._schedules[camera]
+            )
+            for image, stamp_s, camera in shots
+        ]

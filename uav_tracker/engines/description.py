@@ -1,0 +1,43 @@
+"""What a model file says about itself, in its ONNX metadata."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from uav_tracker.errors import InputError
+
+MODEL_FORMAT = 1
+METADATA_KEY = "uav_tracker"
+
+
+@dataclass(frozen=True)
+class ModelDescription:
+    network: str
+    decoder: str
+    """`grid` for a detector, `embedding` for a re-identification network."""
+    classes: tuple[str, ...] = ()
+    input_wh: tuple[int, int] | None = None
+    """None where any size will do. The input is always batch × height × width × 3 BGR bytes."""
+
+    def to_metadata(self) -> dict[str, str]:
+        return {METADATA_KEY: json.dumps({"format": MODEL_FORMAT, **asdict(self)})}
+
+    @classmethod
+    def from_metadata(cls, metadata: Mapping[str, str], path: Path) -> "ModelDescription":
+        if METADATA_KEY not in metadata:
+            raise InputError(
+                f"{path} is not a uav_tracker model: it has no '{METADATA_KEY}' metadata"
+            )
+        try:
+            fields = json.loads(metadata[METADATA_KEY])
+            version = fields["format"]
+            if version == MODEL_FORMAT:
+                size = fields["input_wh"] and (
+                    int(fields["input_wh"][0]),
+                    int(fields["input_wh"][1]),
+                )
+                return cls(fields["network"], fields["decoder"], tuple(fields["classes"]), size)
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError(f"{path} has broken '{METADATA_KEY}' metadata") from error
+        raise InputError(f"{path} has model format {version}; upgrade uav_tracker to run it")

@@ -1,0 +1,1 @@
+"""Video, images, label files and drawing."""

@@ -1,0 +1,53 @@
+"""Still images, and folders of them."""
+
+import re
+from collections.abc import Generator, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from uav_tracker.errors import InputError
+from uav_tracker.io.frames import Frame, Source, whole_nanoseconds
+from uav_tracker.pixels import as_bgr8
+
+IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
+
+
+def list_images(folder: Path) -> list[Path]:
+    """The folder's images, with `2.jpg` before `10.jpg`."""
+
+    def natural(path: Path) -> list[str | float]:
+        # Decimals are kept whole, for files named after their stamps.
+        parts = re.split(r"([0-9]+(?:\.[0-9]+$)?)", path.stem.casefold())
+        return [_number(part) if index % 2 else part for index, part in enumerate(parts)]
+
+    visible = (path for path in sorted(folder.iterdir()) if not path.name.startswith("."))
+    return sorted((path for path in visible if path.suffix.lower() in IMAGE_SUFFIXES), key=natural)
+
+
+def _number(digits: str) -> float:
+    return float(digits) if "." in digits else int(digits)
+
+
+def decode_image(encoded: np.ndarray, name: str) -> np.ndarray:
+    """JPEG, PNG or similar bytes as upright 8-bit BGR."""
+    try:
+        image = cv2.imdecode(encoded, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+    except cv2.error:
+        image = None
+    if image is None:
+        raise InputError(f"{name} is not a readable image")
+    return as_bgr8(image)
+
+
+def read_image(path: Path) -> np.ndarray:
+    return decode_image(np.fromfile(path, np.uint8), str(path))
+
+
+def open_images(paths: Sequence[Path], fps: float) -> Source:
+    def frames() -> Generator[Frame, None, None]:
+        for index, path in enumerate(paths):
+            yield Frame(read_image(path), whole_nanoseconds(index / fps), index + 1, path.name)
+
+    return Source(frames(), fps, len(paths))

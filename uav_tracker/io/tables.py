@@ -1,0 +1,44 @@
+"""Text files of numbers, as label and detection formats have them."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from uav_tracker.errors import InputError
+
+
+def read_lines(path: Path) -> list[str]:
+    try:
+        return path.read_text("utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text") from error
+
+
+def read_numbers(path: Path, required: int, defaults: tuple[float, ...] = ()) -> np.ndarray:
+    """One row a line: `required` columns, then optional ones that `defaults` fills in.
+
+    Commas, semicolons or spaces separate the columns. Blank lines, `#` comments and a header
+    are passed over, and so are further columns.
+    """
+    rows: list[list[float]] = []
+    has_header = False
+    for number, line in enumerate(read_lines(path), 1):
+        line = line.replace('"', "").strip().rstrip(",; \t")
+        if not line or line.startswith("#"):
+            continue
+        cells = line.split(";" if ";" in line else "," if "," in line else None)
+        if not rows and not has_header and not any(re.match(r"\s*[-+.]?\d", c) for c in cells):
+            has_header = len(cells) >= required
+            if has_header:
+                continue
+        try:
+            row = [float(cell) for cell in cells[: required + len(defaults)]]
+        except ValueError as error:
+            raise InputError(f"{path}, line {number}: {str(error)[:80]}") from error
+        if len(row) < required:
+            raise InputError(
+                f"{path}, line {number}: {len(row)} columns, but {required} are needed"
+            )
+        rows.append([*row, *defaults[len(row) - required :]])
+    return np.array(rows, np.float64).reshape(-1, required + len(defaults))

@@ -1,0 +1,68 @@
+"""Video files, with their true timestamps."""
+
+import logging
+from collections.abc import Generator
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from uav_tracker.errors import InputError
+from uav_tracker.io.frames import Frame, Source, whole_nanoseconds
+from uav_tracker.limits import check_image_size
+
+_log = logging.getLogger(__name__)
+_TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg will play a text file as a video.
+
+
+def open_video(path: Path, fallback_fps: float) -> Source:
+    try:
+        # An absolute path, since FFmpeg would take `12:30.mp4` for a protocol and an address.
+        container = av.open(str(path.absolute()), metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise InputError(f"{path} is not a readable video: {error.strerror}") from error
+    stream = next(iter(container.streams.video), None)
+    if stream is None or stream.codec_context is None or stream.name in _TEXT_CODECS:
+        container.close()
+        raise InputError(f"{path} is not a video")
+    check_image_size(stream.width, stream.height)
+    fps = float(stream.guessed_rate or stream.average_rate or fallback_fps)
+    return Source(_frames(container, path, fps), fps, stream.frames or None)
+
+
+def _frames(container: InputContainer, path: Path, fps: float) -> Generator[Frame, None, None]:
+    converter = VideoReformatter()
+    number, stamp_s, origin_s = 0, -1 / fps, None
+    with container:
+        for number, picture in enumerate(_pictures(container, path), 1):
+            if picture.time is None:
+                stamp_s += 1 / fps
+            else:
+                if origin_s is None or picture.time - origin_s <= stamp_s:
+                    # The first frame, or a clock that restarts where two recordings were joined.
+                    origin_s = picture.time - (stamp_s + 1 / fps)
+                stamp_s = picture.time - origin_s
+            image_bgr = converter.reformat(picture, format="bgr24").to_ndarray()
+            upright = np.ascontiguousarray(np.rot90(image_bgr, round(picture.rotation / 90)))
+            yield Frame(upright, whole_nanoseconds(stamp_s), number, path.name)
+    if not number:
+        raise InputError(f"{path} has no readable video frame")
+
+
+def _pictures(container: InputContainer, path: Path) -> Generator[av.VideoFrame, None, None]:
+    """Every picture that can be decoded, with one warning if some cannot."""
+    stream = container.streams.video[0]
+    packet_count, damaged = 0, False
+    try:
+        for packet in container.demux(stream):
+            packet_count += packet.size > 0
+            try:
+                yield from stream.decode(packet)
+            except av.FFmpegError:
+                damaged = True
+    except av.FFmpegError:
+        damaged = True
+    if damaged or packet_count < len(stream.index_entries):
+        _log.warning("%s is damaged or cut short; the readable frames were used", path)

@@ -1,0 +1,84 @@
+"""The executables: start a node, spin it, and stop cleanly."""
+
+import logging
+import signal
+import sys
+import threading
+from importlib import import_module
+from typing import Any
+
+from uav_tracker.allocator import keep_freed_memory
+from uav_tracker.errors import InputError
+
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+
+
+def detector_node() -> int:
+    return _run("detector_node", "DetectorNode")
+
+
+def tracker_node() -> int:
+    return _run("tracker_node", "TrackerNode")
+
+
+def source_node() -> int:
+    return _run("source_node", "SourceNode")
+
+
+class _ToRos(logging.Handler):
+    def __init__(self, logger: Any) -> None:
+        super().__init__()
+        self._logger = logger
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # rclpy ties a severity to each line of source, so these cannot be one call.
+        if record.levelno >= logging.WARNING:
+            self._logger.warning(record.getMessage())
+        else:
+            self._logger.info(record.getMessage())
+
+
+def _run(name: str, class_name: str) -> int:
+    # Our own handler, set before the slow imports. rclpy's would end the context in the middle
+    # of a callback, and Ctrl-C under `ros2 launch` can arrive twice.
+    stop = threading.Event()
+    for number in _STOPS:
+        signal.signal(number, lambda *_: stop.set())
+    keep_freed_memory()
+    try:
+        _spin(name, class_name, stop)
+    except ModuleNotFoundError as error:
+        print(
+            f"{name}: {error.name} cannot be imported by {sys.executable}. Source ROS 2, and install the "
+            "dependencies for that Python, or rebuild with your venv's: python -m colcon build",
+            file=sys.stderr,
+        )
+        return 1
+    except (InputError, OSError) as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        return 1
+    finally:
+        for number in _STOPS:
+            signal.signal(number, signal.SIG_IGN)
+    return 0
+
+
+def _spin(name: str, class_name: str, stop: threading.Event) -> None:
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.logging import get_logger
+    from rclpy.signals import SignalHandlerOptions
+
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        logger = logging.getLogger("uav_tracker")
+        logger.addHandler(_ToRos(get_logger(name)))
+        logger.setLevel(logging.INFO)
+        node = getattr(import_module(f"uav_tracker.ros.{name}"), class_name)()
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        while not stop.is_set() and not node.is_finished:
+            executor.spin_once(timeout_sec=0.1)
+        node.destroy_node()
+    finally:
+        rclpy.try_shutdown()

@@ -1,0 +1,69 @@
+"""The default tracker: DeepSORT's stages, with every scale learned from the stream."""
+
+import numpy as np
+
+from uav_tracker.columns import Detections, Tracks
+from uav_tracker.settings import TrackerSettings
+from uav_tracker.tracking import steps
+from uav_tracker.tracking.appearance import Appearance
+from uav_tracker.tracking.embedder import Embedder
+from uav_tracker.tracking.flow import BackgroundFlow
+from uav_tracker.tracking.noise import FIRST_NOISE
+from uav_tracker.tracking.scores import FIRST_CLEAR_SCORE
+from uav_tracker.tracking.tables import SCENE, TRACK
+
+
+class AdaptiveTracker:
+    def __init__(self, settings: TrackerSettings, last_id: int) -> None:
+        self._table = np.zeros(64, TRACK)
+        self._scenes = np.zeros(1, SCENE)
+        self._scene = scene = self._scenes[0]
+        for name in ("birth_score", "max_lost_s", "max_predicted_s"):
+            scene[name] = getattr(settings, name)
+        scene["last_id"], scene["clear_score"], scene["noise"] = (
+            last_id,
+            FIRST_CLEAR_SCORE,
+            FIRST_NOISE,
+        )
+        scene["shake"], scene["persistence"] = (4.0, 1e-6), 0.3
+        self._flow = BackgroundFlow() if settings.camera_motion else None
+        self._appearance: Appearance | None = None
+        self._clock_s = 0.0
+
+    @property
+    def last_id(self) -> int:
+        return int(self._scene["last_id"])
+
+    @property
+    def dropped_boxes(self) -> int:
+        return int(self._scene["dropped"])
+
+    def update(
+        self,
+        detections: Detections,
+        dt: float,
+        image_bgr: np.ndarray | None,
+        embedder: Embedder | None,
+    ) -> Tracks:
+        self._clock_s += dt
+        boxes = detections.boxes_xyxy
+        needed = self._scene["track_count"] + len(boxes) + 1
+        if needed > len(self._table):
+            self._table = np.resize(self._table, 2 * needed)
+        if image_bgr is not None:
+            self._scene["extent"] = (0, 0, image_bgr.shape[1], image_bgr.shape[0])
+        if self._flow:
+            if image_bgr is None:
+                self._flow.forget()
+            elif motion := self._flow.measure(image_bgr):
+                self._scene["flow"], self._scene["has_flow"] = motion, True
+
+        sightings, pairs = steps.associate(
+            self._table, self._scenes, dt, boxes, detections.scores, detections.classes
+        )
+        if embedder and image_bgr is not None:
+            self._appearance = self._appearance or Appearance(embedder)
+            tracks = self._table[: self._scene["track_count"]]
+            if self._appearance.weigh(image_bgr, boxes, self._clock_s, pairs, tracks, sightings):
+                steps.match(pairs, tracks, sightings)
+        return Tracks(*steps.conclude(self._table, self._scenes, sightings))

@@ -1,0 +1,22 @@
+"""Which detections a tracker can use."""
+
+from typing import Any
+
+from uav_tracker.compiled import helper
+
+_FARTHEST_PX = 1e7
+_SMALLEST_PX = 1e-6
+
+
+@helper
+def is_usable(left: Any, top: Any, right: Any, bottom: Any, score: Any) -> Any:
+    """False for NaN, infinite, empty and inverted boxes. Takes scalars or columns."""
+    within = (
+        (left > -_FARTHEST_PX)
+        & (top > -_FARTHEST_PX)
+        & (right < _FARTHEST_PX)
+        & (bottom < _FARTHEST_PX)
+    )
+    return (
+        within & (right > left + _SMALLEST_PX) & (bottom > top + _SMALLEST_PX) & (abs(score) < 1e6)
+    )

@@ -1,0 +1,98 @@
+"""The adaptive tracker's records. Kernels read their fields as attributes."""
+
+from typing import Any
+
+import numpy as np
+
+from uav_tracker.tracking.kalman import STATE_SIZE
+from uav_tracker.tracking.votes import VOTE_SLOTS
+
+Record = Any
+Table = Any
+"""An array of records."""
+
+X, Y, LOG_WIDTH, LOG_HEIGHT = range(4)
+NOISE_PARAMETERS = 6
+LAYERS = 1 + NOISE_PARAMETERS
+"""Copies of each filter; see `noise`."""
+MISS_BINS = 24
+SCORE_BINS = 10
+
+SIGHTING = np.dtype(
+    [
+        ("box", "f8", 4),  # X, Y, LOG_WIDTH, LOG_HEIGHT
+        ("error_scale", "f8", 4),
+        ("noise", "f8", 4),
+        ("bias_scale", "f8", 4),
+        ("covered", "f8"),  # The share of it that lies under a stronger detection.
+        ("overlapped", "f8"),  # The same, with any detection.
+        ("width", "f8"),
+        ("height", "f8"),
+        ("score", "f8"),
+        ("strength", "f8"),  # The score, as a share of what this detector gives a clear object.
+        ("log_clutter", "f8"),  # The density of such detections that belong to no track.
+        ("class_index", "i8"),
+        ("row", "i8"),  # In the caller's detections.
+        ("track", "i8"),  # The matched track's row, or -1.
+    ]
+)
+
+TRACK = np.dtype(
+    [
+        ("filters", "f8", (4, LAYERS, STATE_SIZE)),
+        ("votes", "f8", (VOTE_SLOTS, 2)),
+        ("width", "f8"),
+        ("height", "f8"),
+        ("agility", "f8"),  # The logarithm of its manoeuvres' variance, against the scene's.
+        ("evidence", "f8"),  # The log odds that it is an object.
+        ("age_s", "f8"),
+        ("unseen_s", "f8"),
+        ("misses", "i8"),  # Frames since it was last seen.
+        ("hits", "i8"),
+        ("key", "i8"),  # Given at birth.
+        ("id", "i8"),  # 0 until it is confirmed.
+        ("sighting", "i8"),  # The matched sighting's row, or -1.
+    ]
+)
+
+PAIR = np.dtype([("track", "i8"), ("sighting", "i8"), ("gain", "f8")])
+"""A possible match, with the log odds in its favour."""
+
+SCENE = np.dtype(
+    [
+        # Settings
+        ("birth_score", "f8"),
+        ("max_lost_s", "f8"),
+        ("max_predicted_s", "f8"),
+        # Counters
+        ("track_count", "i8"),
+        ("last_key", "i8"),
+        ("last_id", "i8"),
+        ("dropped", "i8"),
+        ("frames", "i8"),
+        ("dt", "f8"),
+        # Learned noise, for centres and for sizes
+        ("noise", "f8", (2, NOISE_PARAMETERS)),
+        ("layers", "f8", (2, LAYERS, NOISE_PARAMETERS)),
+        ("innovations", "f8", (LAYERS, 2)),  # Working space.
+        ("gradient", "f8", (2, NOISE_PARAMETERS)),
+        ("information", "f8", (2, NOISE_PARAMETERS, NOISE_PARAMETERS)),
+        # Learned scores
+        ("clear_score", "f8"),
+        ("matched", "f8", (2, SCORE_BINS)),
+        ("unmatched", "f8", (2, SCORE_BINS)),
+        # Learned misses: by their number so far, how many runs went on or ended with a return
+        ("missing", "f8", MISS_BINS),
+        ("returned", "f8", MISS_BINS),
+        # The camera
+        ("extent", "f8", 4),  # The corners of all that has been seen.
+        ("shake", "f8", 2),  # The variance of its unforeseen shift, and of its zoom and roll.
+        ("persistence", "f8"),  # How much of an unforeseen shift goes on into the next frame.
+        ("last_shift", "f8", 2),
+        ("flow", "c16", 2),  # The background's shift and turn in this frame; see `flow`.
+        ("has_flow", "i8"),
+        ("flow_age_s", "f8"),
+        ("flow_rate", "c16", 2),  # The same for each second, as far as the velocities hold it.
+        ("steady_flow_rate", "c16", 2),
+    ]
+)

@@ -1,0 +1,45 @@
+"""Muon for the inner convolutions, and AdamW for everything else."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+
+def _as_matrix(kernel: Tensor) -> Tensor:
+    """A channels-last kernel with one row an output, in the same memory."""
+    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
+
+
+class Optimiser:
+    def __init__(self, network: nn.Module, peak_rate: float, steps: int) -> None:
+        self._network, self._peak_rate, self._steps = network, peak_rate, steps
+        parameters = list(network.parameters())
+        self._kernels = [p for p in parameters if p.ndim == 4 and min(p.shape[:2]) >= 16]
+        self._matrices = [_as_matrix(kernel.detach()) for kernel in self._kernels]
+        others = [p for p in parameters if all(p is not kernel for kernel in self._kernels)]
+        self._parts = [
+            torch.optim.Muon(self._matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(others, weight_decay=0, fused=True),
+        ]
+
+    def step(self, loss: Tensor, step: int) -> None:
+        self._network.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self._network.parameters(), 10)
+        for kernel, matrix in zip(self._kernels, self._matrices, strict=True):
+            assert kernel.grad is not None
+            matrix.grad = _as_matrix(kernel.grad)
+        warm_up = min((step + 1) / min(200, self._steps / 10), 1)
+        rate = self._peak_rate * warm_up * (1 + math.cos(math.pi * step / self._steps)) / 2
+        for part in self._parts:
+            part.param_groups[0]["lr"] = rate
+            part.step()
+
+    def state(self) -> list[dict[str, Any]]:
+        return [part.state_dict() for part in self._parts]
+
+    def restore(self, state: list[dict[str, Any]]) -> None:
+        for part, saved in zip(self._parts, state, strict=True):
+            part.load_state_dict(saved)
