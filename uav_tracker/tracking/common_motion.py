@@ -7,7 +7,7 @@ import numpy as np
 from uav_tracker.compiled import helper
 from uav_tracker.tracking.costs import first_from, log_density
 from uav_tracker.tracking.kalman import VALUE
-from uav_tracker.tracking.motion import innovation, move_filters, squared_size
+from uav_tracker.tracking.motion import innovation, move_filters, place_of, squared, squared_size
 from uav_tracker.tracking.tables import LOG_WIDTH, PAIR, Record, Table, X, Y
 
 _FLOW_MEMORY_S = 0.3
@@ -28,18 +28,8 @@ def _error(track: Record, sighting: Record) -> complex:
 
 
 @helper
-def _place(track: Record) -> complex:
-    return complex(track.filters[X, 0, VALUE], track.filters[Y, 0, VALUE])
-
-
-@helper
 def _variance(track: Record, sighting: Record) -> float:
     return (innovation(track, sighting, X)[1] + innovation(track, sighting, Y)[1]) / 2
-
-
-@helper
-def _squared(value: complex) -> float:
-    return value.real**2 + value.imag**2
 
 
 @helper
@@ -51,7 +41,7 @@ def find_jump(tracks: Table, sightings: Table) -> complex:
             witnesses += 1
             if track.sighting >= 0:
                 sighting = sightings[track.sighting]
-                if _squared(_error(track, sighting)) < 6 * _variance(track, sighting):
+                if squared(_error(track, sighting)) < 6 * _variance(track, sighting):
                     content += 1
     if witnesses < 2 or content > 0.6 * witnesses:
         return 0j
@@ -68,11 +58,11 @@ def find_jump(tracks: Table, sightings: Table) -> complex:
             150 + 3 * math.sqrt(squared_size(track)),
             3 * math.sqrt(area / (len(sightings) + 1)) + 100,
         )
-        for column in range(first_from(sightings, _place(track).real - reach), len(sightings)):
+        for column in range(first_from(sightings, place_of(track).real - reach), len(sightings)):
             sighting = sightings[column]
             if count == _CANDIDATES or _error(track, sighting).real > reach:
                 break
-            if _squared(_error(track, sighting)) < reach**2:
+            if squared(_error(track, sighting)) < reach**2:
                 gain = log_density(track, sighting, LOG_WIDTH, (0.0, 0.0), 0.0)
                 if gain > -2:
                     candidate = candidates[count]
@@ -93,8 +83,8 @@ def find_jump(tracks: Table, sightings: Table) -> complex:
             track, sighting = tracks[candidate.track], sightings[candidate.sighting]
             if candidate.track != last_row:
                 last_row, track_gain = candidate.track, 0.0
-            slack = 1 + 0.002 * _squared(shift)
-            if _squared(_error(track, sighting) - shift) < 16 * (
+            slack = 1 + 0.002 * squared(shift)
+            if squared(_error(track, sighting) - shift) < 16 * (
                 _variance(track, sighting) + slack
             ):
                 gain = candidate.gain + log_density(
@@ -111,7 +101,7 @@ def find_jump(tracks: Table, sightings: Table) -> complex:
 def shift_tracks(tracks: Table, shift: complex, turn: complex, pivot: complex, rate: float) -> None:
     """Move every track by `shift`, zoom and roll it about `pivot`, and add `rate` times that to its velocity."""
     for track in tracks:
-        move = shift + turn * (_place(track) - pivot)
+        move = shift + turn * (place_of(track) - pivot)
         move_filters(track, move, rate * move)
 
 
@@ -127,21 +117,21 @@ def remove_common_error(tracks: Table, sightings: Table, scene: Record, jumped: 
         weights, moments, errors, places, products, count = 0.0, 0.0, 0j, 0j, 0j, 0
         for track in tracks:
             if _is_witness(track) and track.sighting >= 0:
-                sighting, place = sightings[track.sighting], _place(track)
+                sighting, place = sightings[track.sighting], place_of(track)
                 error, variance = _error(track, sighting), _variance(track, sighting)
-                left = _squared(error - shift - turn * (place - pivot))
+                left = squared(error - shift - turn * (place - pivot))
                 weight = 1.4 / (variance + left / 5 + (0.0 if attempt else scene.shake[0]))
-                weights, moments = weights + weight, moments + weight * _squared(place)
+                weights, moments = weights + weight, moments + weight * squared(place)
                 errors, places = errors + weight * error, places + weight * place
                 products, count = products + weight * error * place.conjugate(), count + 1
         if count < 3:  # So few objects may as well have swerved themselves.
             return 0.0
         pivot, shift = places / weights, errors / weights
-        moments = max(moments - weights * _squared(pivot), 1e-9)
+        moments = max(moments - weights * squared(pivot), 1e-9)
         turn = (products - errors * pivot.conjugate()) / moments
         # A fit far beyond its own noise is believed, however calm the camera has been.
-        shift_prior = 1e4 if jumped else max(scene.shake[0], _squared(shift) / 2 - 3 / weights)
-        turn_prior = max(scene.shake[1], _squared(turn) / 2 - 4 / moments) if count > 5 else 1e-12
+        shift_prior = 1e4 if jumped else max(scene.shake[0], squared(shift) / 2 - 3 / weights)
+        turn_prior = max(scene.shake[1], squared(turn) / 2 - 4 / moments) if count > 5 else 1e-12
         shift_variance, turn_variance = (
             1 / (weights + 1 / shift_prior),
             1 / (moments + 1 / turn_prior),
@@ -150,11 +140,11 @@ def remove_common_error(tracks: Table, sightings: Table, scene: Record, jumped: 
 
     rate = scene.dt / (scene.dt + 0.5)
     scene.shake[0] += max(rate, 0.1) * (
-        _squared(shift) / 2 + shift_variance + 1e-3 - scene.shake[0]
+        squared(shift) / 2 + shift_variance + 1e-3 - scene.shake[0]
     )
-    scene.shake[1] += max(rate, 0.1) * (_squared(turn) / 2 + turn_variance + 1e-9 - scene.shake[1])
+    scene.shake[1] += max(rate, 0.1) * (squared(turn) / 2 + turn_variance + 1e-9 - scene.shake[1])
     last = complex(scene.last_shift[0], scene.last_shift[1])
-    agreement = 2 * (shift * last.conjugate()).real / (_squared(shift) + _squared(last) + 1e-9)
+    agreement = 2 * (shift * last.conjugate()).real / (squared(shift) + squared(last) + 1e-9)
     scene.persistence = min(max(scene.persistence + 0.05 * agreement, 0.0), 1.0)
     scene.last_shift[0], scene.last_shift[1] = shift.real, shift.imag
     shift_tracks(tracks, shift, turn, pivot, scene.persistence / scene.dt)
@@ -174,7 +164,7 @@ def follow_flow(tracks: Table, scene: Record) -> None:
         change = now - scene.flow_rate[term] if is_fresh else 0j
         if change:
             for track in tracks:
-                move_filters(track, 0j, change * _place(track) if term else change)
+                move_filters(track, 0j, change * place_of(track) if term else change)
         scene.flow_rate[term] = now
         scene.steady_flow_rate[term] += (now - scene.steady_flow_rate[term]) * (
             rate if is_fresh else 1.0

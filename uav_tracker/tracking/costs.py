@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from uav_tracker.compiled import helper
-from uav_tracker.tracking.kalman import VALUE, VARIANCE
+from uav_tracker.tracking.kalman import RATE_VARIANCE, VALUE, VARIANCE
 from uav_tracker.tracking.motion import innovation, squared_size
 from uav_tracker.tracking.tables import LOG_HEIGHT, LOG_WIDTH, PAIR, Record, Table, X, Y
 from uav_tracker.tracking.votes import support
@@ -31,6 +31,16 @@ def log_density(
         squares += (error - shift[side]) ** 2 / (variance + slack)
         volume *= variance + slack
     return -0.5 * math.log(4 * math.pi**2 * volume * (1 + squares / _TAIL) ** 7)
+
+
+@helper
+def _log_box_density(track: Record, sighting: Record, slack: float) -> float:
+    place = log_density(track, sighting, X, (0.0, 0.0), slack)
+    if track.hits == 1:  # Its speed is unknown. The filter allows for a fast object; most are slow.
+        unknown = track.filters[X, 0, RATE_VARIANCE] * track.age_s**2
+        slow = log_density(track, sighting, X, (0.0, 0.0), slack - 0.98 * unknown)
+        place = math.log(0.6 * math.exp(place) + 0.4 * math.exp(slow) + 1e-300)
+    return place + log_density(track, sighting, LOG_WIDTH, (0.0, 0.0), 0.0)
 
 
 @helper
@@ -80,8 +90,7 @@ def find_pairs(tracks: Table, sightings: Table, slack: float) -> Table:
             gain = (
                 prior - sighting.log_clutter + math.log(support(track.votes, sighting.class_index))
             )
-            gain += log_density(track, sighting, X, (0.0, 0.0), slack)
-            gain += log_density(track, sighting, LOG_WIDTH, (0.0, 0.0), 0.0)
+            gain += _log_box_density(track, sighting, slack)
             if gain < -APPEARANCE_REACH:
                 continue
             slot = count

@@ -39,6 +39,35 @@ def _store(track: Record, axis: int, layer: int, state: State) -> None:
 
 
 @helper
+def squared(value: complex) -> float:
+    return value.real**2 + value.imag**2
+
+
+@helper
+def place_of(track: Record) -> complex:
+    """Points and velocities are x + iy, so that a zoom and a roll are one multiplication."""
+    return complex(track.filters[X, 0, VALUE], track.filters[Y, 0, VALUE])
+
+
+@helper
+def velocity_of(track: Record) -> complex:
+    return complex(track.filters[X, 0, RATE], track.filters[Y, 0, RATE])
+
+
+@helper
+def length_of(box: Record, axis: int) -> float:
+    return float(box.height if axis % 2 else box.width)
+
+
+@helper
+def is_at_edge(track: Record, scene: Record, axis: int) -> bool:
+    """Whether it touches the edge of the view, along X or Y."""
+    place, length = track.filters[axis, 0, VALUE], length_of(track, axis)
+    low, high = scene.extent[axis], scene.extent[2 + axis]
+    return bool(min(place - low, high - place) < 0.55 * length + 1 and high - low > 3 * length)
+
+
+@helper
 def squared_size(box: Record) -> float:
     return float((box.width + _PAD_PX) * (box.height + _PAD_PX))
 
@@ -48,7 +77,7 @@ def measure_noise(sighting: Record, scene: Record) -> None:
     for group in range(2):
         growth = math.exp(scene.noise[group, WEAKNESS] * max(1 - sighting.strength, 0.0) / 2)
         for side in range(2):
-            axis, length = 2 * group + side, sighting.height if side else sighting.width
+            axis, length = 2 * group + side, length_of(sighting, side)
             sighting.error_scale[axis] = growth * (
                 min(1 + _PAD_PX / length, 3.0) if group else length + _PAD_PX
             )
@@ -103,6 +132,11 @@ def predict_filters(track: Record, scene: Record) -> None:
     for axis in range(4):
         group = axis // 2
         scale = dt if group else dt * squared_size(track)
+        # A box that the edge cuts off grows or shrinks as fast as its object moves.
+        cut = 0.0
+        if is_at_edge(track, scene, axis % 2):
+            travel = track.filters[axis % 2, 0, RATE] * dt
+            cut = min((travel / length_of(track, axis)) ** 2, 0.2) if group else travel**2 / 4
         for layer in range(LAYERS):
             if group and track.misses:
                 track.filters[axis, layer, RATE] /= (
@@ -110,7 +144,7 @@ def predict_filters(track: Record, scene: Record) -> None:
                 )  # An unseen box must not go on growing.
             push = scene.layers[group, layer, MANOEUVRE] * scale * (1.0 if group else agility)
             noise = (
-                scene.layers[group, layer, WANDER] * scale + push * dt * dt / 3,
+                cut + scene.layers[group, layer, WANDER] * scale + push * dt * dt / 3,
                 push * dt / 2,
                 push,
             )

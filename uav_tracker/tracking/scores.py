@@ -40,15 +40,14 @@ def learn_clear_score(sightings: Table, scene: Record) -> None:
 
 
 @helper
-def overlap(a_box: tuple[float, float, float, float], sighting: Record) -> float:
-    """The share of the smaller box that the other covers. `a_box` is centre and size."""
-    x, y, a_width, a_height = a_box
-    width = (a_width + sighting.width) / 2 - abs(x - sighting.box[X])
-    height = (a_height + sighting.height) / 2 - abs(y - sighting.box[Y])
-    if width <= 0 or height <= 0:
+def overlap(centre: complex, width: float, height: float, sighting: Record) -> float:
+    """The share of the smaller of two boxes that the other covers."""
+    across = (width + sighting.width) / 2 - abs(centre.real - sighting.box[X])
+    down = (height + sighting.height) / 2 - abs(centre.imag - sighting.box[Y])
+    if across <= 0 or down <= 0:
         return 0.0
-    shared = min(width, a_width, sighting.width) * min(height, a_height, sighting.height)
-    return float(shared / min(a_width * a_height, sighting.width * sighting.height))
+    shared = min(across, width, sighting.width) * min(down, height, sighting.height)
+    return float(shared / min(width * height, sighting.width * sighting.height))
 
 
 @helper
@@ -64,7 +63,7 @@ def find_covered(sightings: Table) -> None:
             ):
                 other, column = sightings[column], column + step
                 weaker = one if one.score < other.score else other
-                share = overlap((one.box[X], one.box[Y], one.width, one.height), other)
+                share = overlap(complex(one.box[X], one.box[Y]), one.width, one.height, other)
                 weaker.covered = max(weaker.covered, share)
                 one.overlapped, other.overlapped = (
                     max(one.overlapped, share),
@@ -100,3 +99,8 @@ def count_sightings(sightings: Table, scene: Record) -> None:
             scene.matched[_bin(sighting)] += 1
         elif scene.frames:  # In the first frame everything is new.
             scene.unmatched[_bin(sighting)] += 1
+    strays, covered = 5.0, 10.0
+    for index in range(SCORE_BINS):
+        strays += scene.unmatched[1, index]
+        covered += scene.unmatched[1, index] + scene.matched[1, index]
+    scene.duplication = min(strays / covered / 0.3, 1.0)

@@ -150,6 +150,7 @@ def conclude(table: Table, scenes: Table, sightings: Table) -> tuple[np.ndarray,
         ):
             newborn.sighting, sightings[row].track = row, scene.track_count
             scene.track_count += 1
+    lifecycle.confirm(table[: scene.track_count], scene)
     if len(sightings):
         scene.frames += 1
     return _report(table[: scene.track_count], sightings, scene)

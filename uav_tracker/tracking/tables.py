@@ -81,6 +81,7 @@ SCENE = np.dtype(
         ("clear_score", "f8"),
         ("matched", "f8", (2, SCORE_BINS)),
         ("unmatched", "f8", (2, SCORE_BINS)),
+        ("duplication", "f8"),  # From 0 to 1: how prone it is to put a second box on an object.
         # Learned misses: by their number so far, how many runs went on or ended with a return
         ("missing", "f8", MISS_BINS),
         ("returned", "f8", MISS_BINS),
