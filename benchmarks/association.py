@@ -23,7 +23,10 @@ def load_frames(folder):
         saved = read_saved_boxes(folder / "det" / "det.txt").frames(info.frame_count)
         return [(detections, index / info.fps, None) for index, detections in enumerate(saved)]
     detector = Detector(DetectorSettings())
-    return [(detector.detect([Shot(f.image_bgr)])[0], f.stamp_s, f.image_bgr) for f in open_source(folder).frames]
+    return [
+        (detector.detect([Shot(f.image_bgr)])[0], f.stamp_s, f.image_bgr)
+        for f in open_source(folder).frames
+    ]
 
 
 def main():
@@ -40,7 +43,9 @@ def main():
 
     scorer, table, timings = Scorer(), {name: {"tracker": name} for name in makers}, {}
     for suite in arguments.suites:
-        root = arguments.data / ("airspace/swarm" if suite == "swarm-video" else f"association/{suite}")
+        root = arguments.data / (
+            "airspace/swarm" if suite == "swarm-video" else f"association/{suite}"
+        )
         folders = sorted(root.iterdir())
         if arguments.half is not None:
             folders = folders[arguments.half :: 2]
@@ -51,7 +56,10 @@ def main():
                 tracker = make(read_sequence_info(folder).fps, frames[0][2] is not None)
                 rows, elapsed_s = run_tracker(tracker, frames)
                 truth, protocol = folder / "gt" / "gt.txt", "mot17" if suite == "mot17" else "plain"
-                tallies += [scorer.measure(*pair) for pair in apply_protocol(protocol, truth, read_truth(truth), rows)]
+                tallies += [
+                    scorer.measure(*pair)
+                    for pair in apply_protocol(protocol, truth, read_truth(truth), rows)
+                ]
                 total_s += elapsed_s
             scores = scorer.summarise(tallies)
             table[name][suite] = f"{scores['HOTA']:.1f} / {scores['switches']}"

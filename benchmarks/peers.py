@@ -16,7 +16,7 @@ from ultralytics.trackers.track import TRACKER_MAP
 from ultralytics.utils import YAML, IterableSimpleNamespace
 from ultralytics.utils.checks import check_yaml
 
-logging.getLogger("boxmot").setLevel(logging.ERROR)
+logging.disable(logging.INFO)
 
 
 def _table(detections):
@@ -59,14 +59,18 @@ class BoxMot(_TableReader):
 
 class Roboflow:
     def __init__(self, name, fps, with_images, lowered=False):
-        options = {"track_activation_threshold": 0.45, "high_conf_det_threshold": 0.35} if lowered else {}
+        options = (
+            {"track_activation_threshold": 0.45, "high_conf_det_threshold": 0.35} if lowered else {}
+        )
         self._takes_images = name == "BoTSORTTracker" and with_images
         if name == "BoTSORTTracker":
             options["enable_cmc"] = with_images
         self._tracker = getattr(trackers, name)(frame_rate=fps, **options)
 
     def convert(self, detections):
-        return supervision.Detections(detections.boxes_xyxy, confidence=detections.scores, class_id=detections.classes)
+        return supervision.Detections(
+            detections.boxes_xyxy, confidence=detections.scores, class_id=detections.classes
+        )
 
     def update(self, detections, stamp_s, image):
         return self._tracker.update(detections, image if self._takes_images else None)
@@ -76,7 +80,10 @@ class Roboflow:
 
 
 PEERS = {
-    **{f"Ultralytics {name}": partial(Ultralytics, name) for name in ("bytetrack", "botsort", "tracktrack")},
+    **{
+        f"Ultralytics {name}": partial(Ultralytics, name)
+        for name in ("bytetrack", "botsort", "tracktrack")
+    },
     **{f"BoxMOT {name}": partial(BoxMot, name) for name in ("ByteTrack", "BotSort", "OccluBoost")},
     "Roboflow ByteTrack": partial(Roboflow, "ByteTrackTracker"),
     "Roboflow ByteTrack, lowered": partial(Roboflow, "ByteTrackTracker", lowered=True),

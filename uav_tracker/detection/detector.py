@@ -42,9 +42,16 @@ class Detector:
         )
         self.class_names: tuple[str, ...] = self._model.class_names
         self.engine_name = engine.name
-        _log.info("detecting with %s on %s", path.name, engine.name)
+        self._introduction = f"detecting with {path.name} on {engine.name}"
+
+    def introduce(self) -> None:
+        """Log, once, what really runs. The first `detect` does so, when start-up can no longer fail."""
+        if self._introduction:
+            _log.info(self._introduction)
+        self._introduction = ""
 
     def detect(self, shots: Sequence[Shot]) -> list[Detections]:
+        self.introduce()
         return [
             self._model.detect(
                 as_bgr8(image), stamp_s, None if camera is None else self._schedules[camera]

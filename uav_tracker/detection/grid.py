@@ -13,6 +13,11 @@ SIZE_PX = 24
 SIDE_MULTIPLE_PX = 32
 
 
+def core_radii(sizes_px: np.ndarray, cell_px: int) -> np.ndarray:
+    """Cells this near an object's centre are trained to an objectness of 1."""
+    return np.maximum(0.14 * sizes_px, 0.65 * cell_px)
+
+
 def decode_grid(
     output: np.ndarray, input_width_px: int, min_score: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

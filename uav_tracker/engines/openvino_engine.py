@@ -15,7 +15,7 @@ _CONVERTER = "openvino.tools.ovc"
 
 
 @cache
-def _core() -> Any:
+def openvino_core() -> Any:
     # Importing openvino imports its model converter, which reports usage over the network.
     # A None entry makes that optional import fail; the host program can still import it later.
     hidden = _CONVERTER not in sys.modules
@@ -35,7 +35,7 @@ def _shape(port: Any) -> Shape:
 
 class OpenVinoEngine:
     def __init__(self, path: Path, threads: int, reduced_precision: bool) -> None:
-        core = _core()
+        core = openvino_core()
         try:
             self._model = core.read_model(path.read_bytes())
             notes = self._model.get_rt_info()
@@ -71,6 +71,6 @@ class OpenVinoEngine:
         try:
             model = self._model.clone()
             model.reshape(list(shape))
-            return _core().compile_model(model, "CPU", self._options).create_infer_request()
+            return openvino_core().compile_model(model, "CPU", self._options).create_infer_request()
         except RuntimeError as error:
             raise InputError(f"{self.signature.path} cannot run on an input of {shape}") from error

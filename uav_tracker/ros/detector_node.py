@@ -21,6 +21,7 @@ class DetectorNode(SettingsNode):
         settings = self.read_settings(DetectorNodeSettings)
         prefixes, detector = self.camera_prefixes(settings.cameras), Detector(settings)
         self._cameras = [_Camera(self, prefix, detector, settings) for prefix in prefixes]
+        detector.introduce()
 
 
 class _Camera:

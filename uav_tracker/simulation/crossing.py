@@ -8,7 +8,8 @@ import numpy as np
 from uav_tracker.declaration import Settings, setting
 from uav_tracker.io.frames import Frame, Source, whole_nanoseconds
 from uav_tracker.simulation.backdrops import sky
-from uav_tracker.simulation.sprites import Airframe
+from uav_tracker.simulation.flyers import drone
+from uav_tracker.simulation.sprites import render
 
 CYCLE_S = 20.0
 
@@ -35,7 +36,7 @@ class CrossingScene:
         self.frame_count = round(settings.duration_s * self.fps)
         self._size = np.array([settings.width, settings.height])
         self._sky = sky(rng, settings.width, settings.height, cloud_cover=0.3, horizon=0.84)
-        self._airframes = [Airframe.random(rng) for _ in range(count)]
+        self._airframes = [drone(rng) for _ in range(count)]
         self._spans_px = rng.uniform(26, 40, count)
         self._yaws_rad = rng.uniform(0, np.pi, count)
         order = np.arange(count)
@@ -53,7 +54,7 @@ class CrossingScene:
         centres = (self._middles + self._reaches * np.sin(angles)) * self._size
         for index, airframe in enumerate(self._airframes):
             roll_rad = 0.22 * np.cos(angles[index, 0])  # It leans the way it flies.
-            sprite = airframe.sprite(self._spans_px[index], self._yaws_rad[index], 0.2, roll_rad)
+            sprite = render(airframe, self._spans_px[index], (self._yaws_rad[index], 0.2, roll_rad))
             size = np.array(sprite.alpha.shape[::-1])
             corner = np.round(centres[index] - size / 2).astype(int)
             sprite.draw(image_bgr, *corner)

@@ -16,31 +16,34 @@ from uav_tracker.tracking.votes import support
 
 APPEARANCE_REACH = 5.0
 """The most that appearance may add to a gain, or take from it."""
-_TAIL = 5.0
 _PAIRS_PER_TRACK = 12
 
 
 @helper
-def log_density(
-    track: Record, sighting: Record, first_axis: int, shift: tuple[float, float], slack: float
-) -> float:
-    """A Student distribution over the centre (`first_axis` X) or the size (LOG_WIDTH)."""
-    squares, volume = 0.0, 1.0
-    for side in range(2):
-        error, variance = innovation(track, sighting, first_axis + side)
-        squares += (error - shift[side]) ** 2 / (variance + slack)
-        volume *= variance + slack
-    return -0.5 * math.log(4 * math.pi**2 * volume * (1 + squares / _TAIL) ** 7)
+def log_student(squares: float, determinant: float) -> float:
+    """The density of a two-dimensional Student distribution of 5 degrees of freedom."""
+    return -0.5 * math.log(4 * math.pi**2 * determinant * (1 + squares / 5) ** 7)
+
+
+@helper
+def log_density(track: Record, sighting: Record, first_axis: int, slack: float) -> float:
+    """Of the centre (`first_axis` is X) or of the size (LOG_WIDTH), with `slack` more variance."""
+    squares, determinant = 0.0, 1.0
+    for axis in (first_axis, first_axis + 1):
+        error, variance = innovation(track, sighting, axis)
+        squares += error**2 / (variance + slack)
+        determinant *= variance + slack
+    return log_student(squares, determinant)
 
 
 @helper
 def _log_box_density(track: Record, sighting: Record, slack: float) -> float:
-    place = log_density(track, sighting, X, (0.0, 0.0), slack)
+    place = log_density(track, sighting, X, slack)
     if track.hits == 1:  # Its speed is unknown. The filter allows for a fast object; most are slow.
         unknown = track.filters[X, 0, RATE_VARIANCE] * track.age_s**2
-        slow = log_density(track, sighting, X, (0.0, 0.0), slack - 0.98 * unknown)
+        slow = log_density(track, sighting, X, slack - 0.98 * unknown)
         place = math.log(0.6 * math.exp(place) + 0.4 * math.exp(slow) + 1e-300)
-    return place + log_density(track, sighting, LOG_WIDTH, (0.0, 0.0), 0.0)
+    return place + log_density(track, sighting, LOG_WIDTH, 0.0)
 
 
 @helper

@@ -4,7 +4,15 @@ import numpy as np
 
 from uav_tracker.compiled import helper
 from uav_tracker.tracking.kalman import VARIANCE
-from uav_tracker.tracking.motion import is_at_edge, length_of, place_of, squared, squared_size, start_filters, velocity_of
+from uav_tracker.tracking.motion import (
+    is_at_edge,
+    length_of,
+    place_of,
+    squared,
+    squared_size,
+    start_filters,
+    velocity_of,
+)
 from uav_tracker.tracking.scores import NEUTRAL_STRENGTH, overlap
 from uav_tracker.tracking.stitching import find_forebear, has_possible_forebear
 from uav_tracker.tracking.tables import MISS_BINS, Record, Table, X, Y

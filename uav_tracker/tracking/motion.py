@@ -135,8 +135,9 @@ def predict_filters(track: Record, scene: Record) -> None:
         # A box that the edge cuts off grows or shrinks as fast as its object moves.
         cut = 0.0
         if is_at_edge(track, scene, axis % 2):
-            travel = track.filters[axis % 2, 0, RATE] * dt
-            cut = min((travel / length_of(track, axis)) ** 2, 0.2) if group else travel**2 / 4
+            state = track.filters[axis % 2, 0]
+            travel = (state[RATE] ** 2 + state[RATE_VARIANCE]) * dt * dt
+            cut = min(travel / length_of(track, axis) ** 2, 0.2) if group else travel / 4
         for layer in range(LAYERS):
             if group and track.misses:
                 track.filters[axis, layer, RATE] /= (

@@ -9,6 +9,7 @@ FIRST_CLEAR_SCORE = 0.85
 NEUTRAL_STRENGTH = 0.55
 """A detection of this strength speaks neither for an object nor against one."""
 _MEMORY_S = 20.0
+_BEST_MEMORY_S = 600.0
 
 
 @helper
@@ -22,8 +23,9 @@ def learn_clear_score(sightings: Table, scene: Record) -> None:
 
     The first guess counts as two objects, so that one faint speck in an empty sky stays faint.
     """
-    total, weights = 0.0, 1e-30
+    total, weights, best = 0.0, 1e-30, 0.0
     for sighting in sightings:
+        best = max(best, sighting.score)
         total += sighting.score**5
         weights += sighting.score**4
     frame_score, count = total / weights, 0
@@ -37,6 +39,9 @@ def learn_clear_score(sightings: Table, scene: Record) -> None:
         memory_s = 1.0 if target > scene.clear_score else _MEMORY_S / trust
         rate = max(1 / (1.0 + scene.frames), scene.dt / (scene.dt + memory_s))
         scene.clear_score += rate * (target - scene.clear_score)
+    # However many weak boxes there are, one strong one shows what the detector can give.
+    scene.best_score = max(best, scene.best_score * (1 - min(scene.dt / _BEST_MEMORY_S, 1.0)))
+    scene.clear_score = max(scene.clear_score, 0.8 * scene.best_score)
 
 
 @helper

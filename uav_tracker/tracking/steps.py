@@ -7,12 +7,8 @@ import numpy as np
 from uav_tracker.compiled import helper, kernel
 from uav_tracker.tracking import lifecycle
 from uav_tracker.tracking.assignment import assign
-from uav_tracker.tracking.common_motion import (
-    find_jump,
-    follow_flow,
-    remove_common_error,
-    shift_tracks,
-)
+from uav_tracker.tracking.common_motion import apply_jump, follow_flow, remove_common_error
+from uav_tracker.tracking.jumps import find_jump
 from uav_tracker.tracking.costs import find_pairs
 from uav_tracker.tracking.kalman import RATE, VALUE
 from uav_tracker.tracking.motion import correct_filters, measure_noise, predict_filters
@@ -117,7 +113,7 @@ def associate(
     match(find_pairs(tracks, sightings, scene.shake[0]), tracks, sightings)
     jump = find_jump(tracks, sightings)
     if jump:
-        shift_tracks(tracks, jump, 0j, 0j, 0.0)
+        apply_jump(tracks, jump, dt)
         match(find_pairs(tracks, sightings, 1 + 0.01 * abs(jump) ** 2), tracks, sightings)
     slack = remove_common_error(tracks, sightings, scene, jump != 0)
     pairs = find_pairs(tracks, sightings, slack)

@@ -22,7 +22,11 @@ def _could_continue(lost: Record, young: Record) -> bool:
     growth = max(abs(math.log(young.width / lost.width)), abs(math.log(young.height / lost.height)))
     reach = 4 * squared_size(young) + squared(velocity_of(lost)) * lost.unseen_s**2
     is_near = squared(place_of(young) - place_of(lost)) < reach
-    return is_near and growth < math.log(_MOST_GROWTH) and support(lost.votes, int(young.votes[0, 0])) > 0.1
+    return (
+        is_near
+        and growth < math.log(_MOST_GROWTH)
+        and support(lost.votes, int(young.votes[0, 0])) > 0.1
+    )
 
 
 @helper

@@ -79,6 +79,7 @@ SCENE = np.dtype(
         ("information", "f8", (2, NOISE_PARAMETERS, NOISE_PARAMETERS)),
         # Learned scores
         ("clear_score", "f8"),
+        ("best_score", "f8"),
         ("matched", "f8", (2, SCORE_BINS)),
         ("unmatched", "f8", (2, SCORE_BINS)),
         ("duplication", "f8"),  # From 0 to 1: how prone it is to put a second box on an object.
@@ -89,7 +90,7 @@ SCENE = np.dtype(
         ("extent", "f8", 4),  # The corners of all that has been seen.
         ("shake", "f8", 2),  # The variance of its unforeseen shift, and of its zoom and roll.
         ("persistence", "f8"),  # How much of an unforeseen shift goes on into the next frame.
-        ("last_shift", "f8", 2),
+        ("last_shift", "c16"),
         ("flow", "c16", 2),  # The background's shift and turn in this frame; see `flow`.
         ("has_flow", "i8"),
         ("flow_age_s", "f8"),

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from uav_tracker.simulation.sprites import Airframe, Sprite
+from uav_tracker.simulation.flyers import FLYERS
+from uav_tracker.simulation.sprites import Part, Sprite, render
 from uav_tracker.training.augment import is_grey, log_uniform, weighted_index
 from uav_tracker.training.datasets import Example
 
-_SYNTHETIC_COUNT = 6000
-_SYNTHETIC_SHARE = 0.2
+_SYNTHETIC_COUNT = 5000
+_SYNTHETIC_SHARES = {"drone": 0.28, "bird": 0.1, "aeroplane": 0.1, "helicopter": 0.05}
+"""Against real cut-outs. With synthetic drones alone, all that looks drawn would be a drone."""
 _SMALLEST_BOX_PX = 18.0
 """Labellers draw no smaller box round a speck, and a label is not shrunk below it."""
 _OPAQUE_CONTRAST = 70.0
@@ -92,15 +94,14 @@ def lift(image_bgr: np.ndarray, box_cxcywh: np.ndarray) -> Cutout | None:
     return Cutout(Sprite(colours.astype(np.float32), alpha.astype(np.float32)), box_cxcywh[2:])
 
 
-def synthetic_drone(rng: np.random.Generator, airframe: Airframe, span_px: float) -> Cutout:
-    sprite = airframe.sprite(span_px, rng.uniform(0, 7), rng.normal(0, 0.35), rng.normal(0, 0.2))
-    sigma = log_uniform(rng, 0.3, 0.9)
-    layers = np.pad(np.dstack([sprite.colours_bgr, sprite.alpha]), ((2, 2), (2, 2), (0, 0)))
-    soft = cv2.GaussianBlur(layers, (5, 5), sigma)
-    return Cutout(
-        Sprite(soft[..., :3], soft[..., 3]),
-        np.maximum(np.array(soft.shape[1::-1]) + 2.0, _SMALLEST_BOX_PX),
-    )
+def synthetic(rng: np.random.Generator, parts: Sequence[Part], span_px: float) -> Cutout:
+    sprite = render(parts, span_px, (rng.uniform(0, 7), rng.normal(0, 0.4), rng.normal(0, 0.2)))
+    # Sunlit white is brighter than the sensor's range, and so stays white when it is tiny.
+    colours = sprite.colours_bgr * (rng.uniform(1, 1.5) if parts[0].bgr.min() > 190 else 1)
+    layers = np.pad(np.dstack([colours, sprite.alpha]), ((2, 2), (2, 2), (0, 0)))
+    soft = cv2.GaussianBlur(layers, (5, 5), log_uniform(rng, 0.3, 0.9))
+    box_wh = np.maximum(np.array(soft.shape[1::-1]) + 2.0, _SMALLEST_BOX_PX)
+    return Cutout(Sprite(soft[..., :3], soft[..., 3]), box_wh)
 
 
 class CutoutShelves:
@@ -120,15 +121,20 @@ class CutoutShelves:
                 shelf = is_grey(example.image_bgr)
                 self._shelves[shelf].append((cutout, int(example.classes[row])))
                 odds[shelf].append(weight)
-        if "drone" in classes:
-            count = min(_SYNTHETIC_COUNT, len(objects))
-            drones = [
-                synthetic_drone(rng, Airframe.random(rng), log_uniform(rng, 10, 60))
-                for _ in range(count)
+        totals, count = (
+            [sum(shelf_odds) or 1 for shelf_odds in odds],
+            min(_SYNTHETIC_COUNT, len(objects)),
+        )
+        for class_index, name in enumerate(classes):
+            if name not in FLYERS:
+                continue
+            share = _SYNTHETIC_SHARES[name]
+            models = [
+                synthetic(rng, FLYERS[name](rng), log_uniform(rng, 9, 60)) for _ in range(count)
             ]
-            for cutouts, shelf_odds in zip(self._shelves, odds, strict=True):
-                cutouts += [(drone, classes.index("drone")) for drone in drones]
-                shelf_odds += [_SYNTHETIC_SHARE * (sum(shelf_odds) or 1) / count] * count
+            for cutouts, shelf_odds, total in zip(self._shelves, odds, totals, strict=True):
+                cutouts += [(model, class_index) for model in models]
+                shelf_odds += [share * total / count] * count
         self._odds = [np.cumsum(shelf_odds) for shelf_odds in odds]
 
     def pick(self, rng: np.random.Generator, thermal: bool) -> tuple[Cutout, int] | None:

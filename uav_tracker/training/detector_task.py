@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from uav_tracker.boxes import cxcywh_from_xyxy
-from uav_tracker.detection.grid import OFFSET_PX, SIDE_MULTIPLE_PX, SIZE_PX, decode_grid
+from uav_tracker.detection.grid import OFFSET_PX, SIDE_MULTIPLE_PX, SIZE_PX, core_radii, decode_grid
 from uav_tracker.engines.description import ModelDescription
 from uav_tracker.training.augment import window
 from uav_tracker.training.datasets import Scene
@@ -30,7 +30,7 @@ def grid_targets(labels: np.ndarray, cell_px: int) -> np.ndarray:
         return np.zeros((6, len(centres), len(centres)), np.float32)
     labels = labels.astype(np.float32)
     dx, dy = labels[:, 0, None] - centres, labels[:, 1, None] - centres
-    radii = np.maximum(0.14 * labels[:, 2:4], 0.65 * cell_px)
+    radii = core_radii(labels[:, 2:4], cell_px)
     squares = (dx / radii[:, :1])[:, None, :] ** 2 + (dy / radii[:, 1:])[:, :, None] ** 2
     owners = squares.argmin(axis=0)
     rows, columns = np.indices(owners.shape)
@@ -52,7 +52,7 @@ class DetectorTask:
         self.description = ModelDescription(settings.network, "grid", settings.classes)
         self._mosaics = Mosaics(folders, settings)
         self._cell_px = 4 if settings.network == "speck-dense" else 8
-        self._batch = settings.batch
+        self._batch, self._mine = settings.batch, settings.mine
 
     def batch(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         images, labels = zip(*(self._mosaics.draw(rng) for _ in range(self._batch)), strict=True)
@@ -87,12 +87,17 @@ class DetectorTask:
     def review(self, network: nn.Module, rng: np.random.Generator, memory: list[Any]) -> list[Any]:
         """Look for false detections in whole images."""
         mosaics = self._mosaics
-        if not mosaics.is_sparse:
+        if not self._mine:
             return []
         mosaics.mistakes.clear()
         mosaics.mistakes.extend(memory)
         device = next(network.parameters()).device
-        for _ in range(min(_REVIEWED_SCENES, len(mosaics.examples))):
+        for _ in range(
+            min(
+                _REVIEWED_SCENES if mosaics.is_sparse else _REVIEWED_SCENES // 4,
+                len(mosaics.examples),
+            )
+        ):
             index = mosaics.any_background(rng)
             example = mosaics.examples[index]
             zoom = float(rng.choice([1, 1, 0.6, 0.3]))
@@ -106,5 +111,7 @@ class DetectorTask:
             centres, truth = cxcywh_from_xyxy(boxes_xyxy)[:, :2] / zoom, example.boxes_cxcywh
             explained = (np.abs(centres[:, None] - truth[:, :2]) < truth[:, 2:]).all(2).any(1)
             false = centres[~explained][np.argsort(-scores[~explained])]
-            mosaics.mistakes.extend((index, x, y, zoom) for x, y in false[:9:3].tolist())
+            mosaics.mistakes.extend(
+                (index, x, y, zoom) for x, y in false[: 9 if mosaics.is_sparse else 45 : 3].tolist()
+            )
         return list(mosaics.mistakes)

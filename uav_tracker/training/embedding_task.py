@@ -10,10 +10,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from uav_tracker.engines.description import ModelDescription
-from uav_tracker.simulation.sprites import Airframe
+from uav_tracker.simulation.flyers import drone
 from uav_tracker.tracking.crops import crop_boxes
 from uav_tracker.training.augment import degrade, log_uniform, relight
-from uav_tracker.training.cutouts import lift, synthetic_drone
+from uav_tracker.training.cutouts import lift, synthetic
 from uav_tracker.training.datasets import Example, Scene
 from uav_tracker.training.settings import TrainingSettings
 
@@ -67,8 +67,8 @@ class EmbeddingTask:
         identities = self._identities[rng.integers(len(self._scenes))]
         cutouts = []
         if choice < 0.15 and self._has_drones:
-            airframe, span_px = Airframe.random(rng), log_uniform(rng, 14, 50)
-            cutouts = [synthetic_drone(rng, airframe, span_px) for _ in range(2)]
+            airframe, span_px = drone(rng), log_uniform(rng, 14, 50)
+            cutouts = [synthetic(rng, airframe, span_px) for _ in range(2)]
         elif choice < 0.7 and identities:
             views = _two_views(rng, identities[rng.integers(len(identities))])
             cutouts = [c for image, box in views if box[2:].max() < 80 and (c := lift(image, box))]

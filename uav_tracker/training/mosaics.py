@@ -29,7 +29,8 @@ class Mosaics:
     def __init__(self, folders: Sequence[Sequence[Scene]], settings: TrainingSettings) -> None:
         classes = settings.classes
         self.is_sparse = settings.network != "speck-dense"
-        """Few objects and much background, so that pasting and mining pay."""
+        """Few objects and much background, so that pasting pays."""
+        self._object_share = 0.33 if self.is_sparse else 0.62 if settings.mine else 0.9
         rng = np.random.default_rng(settings.seed)
         scenes = [scene for folder in folders for scene in folder]
         self._objects = [
@@ -71,9 +72,12 @@ class Mosaics:
         for left, right in columns:
             for top, bottom in rows:
                 tile, found = self._view(rng, np.array([right - left, bottom - top]))
-                for _ in range(rng.integers(0, 9 if whole else 4)):
+                swarm = 4 if rng.random() < 0.1 else 1
+                for _ in range(rng.integers(0, swarm * (9 if whole else 4))):
                     found = self._paste(rng, tile, found)
-                image_bgr[top:bottom, left:right] = relight(tile, rng, 1 if self.is_sparse else 0.5)
+                image_bgr[top:bottom, left:right] = relight(
+                    tile, rng, 1 if self.is_sparse and rng.random() < 0.6 else 0.5
+                )
                 labels.append(found + np.array([left, top, 0, 0, 0]))
         merged = np.vstack(labels)
         if rng.random() < 0.5:
@@ -84,12 +88,12 @@ class Mosaics:
     def _view(self, rng: np.random.Generator, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A view of an object, of a recent mistake, or of anywhere in any scene."""
         choice, zoom = rng.random(), log_uniform(rng, 0.7, 1.5)
-        if choice < (0.33 if self.is_sparse else 0.9):
+        if choice < self._object_share:
             example, row = self._objects[weighted_index(rng, self._object_odds)]
             focus, span = example.boxes_cxcywh[row, :2], example.boxes_cxcywh[row, 2:].max()
             zoom = _zoom(rng, span) if self.is_sparse else log_uniform(rng, 0.6, 1.45)
             zoom = min(zoom, 0.9 * size.min() / span)
-        elif choice < 0.7 and self.mistakes:
+        elif choice < (0.7 if self.is_sparse else 0.88) and self.mistakes:
             index, x, y, zoom = self.mistakes[rng.integers(len(self.mistakes))]
             example, focus = self.examples[index], np.array([x, y])
             zoom *= log_uniform(rng, 0.8, 1.25)

@@ -7,7 +7,7 @@ import cv2
 import torch
 
 from uav_tracker.errors import InputError
-from uav_tracker.networks.stored import build_network, export_network
+from uav_tracker.networks.stored import build_network, export_network, load_network
 from uav_tracker.training.datasets import Scene, read_scenes
 from uav_tracker.training.detector_task import DetectorTask
 from uav_tracker.training.embedding_task import EmbeddingTask
@@ -29,6 +29,8 @@ def train(
     checkpoint = output.with_suffix(".checkpoint.pt")
     recipe = {k: v for k, v in settings.values().items() if k not in _FREE_ON_RESUME}
     recipe["data"] = [folder.resolve().name for folder in folders]
+    if settings.start_from and Path(settings.start_from).resolve() == output.resolve():
+        raise InputError(f"{output} is an input, and would be overwritten")
     if checkpoint.exists():
         stored = read_checkpoint(checkpoint)["recipe"]
         if changed := [name for name in stored if stored[name] != recipe.get(name)]:
@@ -49,5 +51,11 @@ def train(
     task = (EmbeddingTask if settings.network == "anib-narrow" else DetectorTask)(data, settings)
     torch.manual_seed(settings.seed)
     network = build_network(task.description)
+    if settings.start_from:
+        network, description = load_network(Path(settings.start_from))
+        if description != task.description:
+            raise InputError(
+                f"{settings.start_from} has another network or other classes than these settings"
+            )
     fit(network, task, settings, checkpoint, recipe, on_step)
     export_network(network, task.description, output)

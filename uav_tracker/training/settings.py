@@ -20,6 +20,10 @@ class TrainingSettings(Settings):
     rename: tuple[str, ...] = setting(
         (), "OLD=NEW pairs that map the labels' class names. The name 'ignore' paints a region out."
     )
+    start_from: str = setting(
+        "", "One of our ONNX models, of the same network and classes, to train further."
+    )
+    mine: bool = setting(True, "Look for false detections at each checkpoint, and show them again.")
     steps: int = setting(30_000, "Batches to train on. Time grows in proportion.", (1, 10**8))
     batch: int = setting(
         16, "256 px mosaics, or sets of eight crop pairs, in a step. Costs memory.", (1, 4096)

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from uav_tracker.boxes import areas, intersections
+from uav_tracker.detection.tiling import OVERLAP_PX, TileSchedule, cover
+
+
+def holds(windows, boxes):
+    return (intersections(boxes, windows) == areas(boxes)[:, None]).any(axis=1)
+
+
+def random_boxes(rng, size, count=300):
+    corners = rng.integers(0, np.array(size) - OVERLAP_PX, (count, 2))
+    return np.hstack([corners, corners + OVERLAP_PX])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_small_object_is_whole_in_some_tile(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(200, 8000, 2).tolist()
+    windows = cover(*size)
+    assert holds(windows, random_boxes(rng, size)).all()
+    assert (windows[:, :2] >= 0).all()
+    assert (windows[:, 2:] <= size).all()
+
+
+@pytest.mark.parametrize("fps", [1, 5, 24, 30, 120])
+@pytest.mark.parametrize("size", [(1920, 1080), (3840, 2160), (7680, 4320)])
+def test_no_place_waits_longer_than_the_scan_period(fps, size):
+    schedule, boxes = TileSchedule(0.5), random_boxes(np.random.default_rng(0), size)
+    searched_s = np.zeros(len(boxes))
+    for stamp_s in np.arange(3 * fps) / fps:
+        assert (stamp_s - searched_s).max() <= max(0.5, 1 / fps) + 1e-6
+        searched_s[holds(schedule.windows(*size, stamp_s), boxes)] = stamp_s
+
+
+def test_recent_detection_is_searched_in_every_frame_at_a_fraction_of_the_cost():
+    schedule, box = TileSchedule(0.5), np.array([[2000.0, 900, 2020, 920]])
+    for index in range(40):
+        windows = schedule.windows(3840, 2160, index / 30)
+        assert holds(windows, box).all()
+        assert index == 0 or areas(windows).sum() < 0.15 * 3840 * 2160
+        schedule.remember(box)
+        box += (25, 10, 25, 10)

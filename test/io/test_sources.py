@@ -1,0 +1,83 @@
+import threading
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from uav_tracker import InputError
+from uav_tracker.io.read_ahead import read_ahead
+from uav_tracker.io.sources import open_source
+from uav_tracker.io.video_writer import VideoWriter
+
+
+def write_video(path, stamps, shape=(48, 64, 3)):
+    writer, rng = VideoWriter(path, 30), np.random.default_rng(0)
+    for stamp_s in stamps:
+        writer.write(rng.integers(0, 255, shape, np.uint8), stamp_s)
+    writer.close()
+    return path
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_variable_frame_rate_keeps_its_stamps(tmp_path, suffix):
+    stamps = [0, 0.03, 0.2, 0.25, 1.0]
+    frames = list(
+        open_source(write_video(tmp_path / f"12:30 é{suffix}", stamps, (47, 63, 3))).frames
+    )
+    assert [frame.stamp_s for frame in frames] == pytest.approx(stamps, abs=1e-3)
+    assert [frame.number for frame in frames] == [1, 2, 3, 4, 5]
+
+
+def test_truncated_video_keeps_its_first_frames_and_says_so(tmp_path, caplog):
+    whole = write_video(tmp_path / "whole.mp4", np.arange(40) / 30)
+    with (
+        av.open(whole) as source,
+        av.open(tmp_path / "cut.mp4", "w", options={"movflags": "faststart"}) as target,
+    ):
+        stream = target.add_stream_from_template(source.streams.video[0])
+        for packet in filter(lambda packet: packet.size, source.demux()):
+            packet.stream = stream
+            target.mux(packet)
+    content = (tmp_path / "cut.mp4").read_bytes()
+    (tmp_path / "cut.mp4").write_bytes(content[: len(content) // 2])
+    assert len(list(open_source(whole).frames)) == 40
+    assert not caplog.text
+    assert 10 < len(list(open_source(tmp_path / "cut.mp4").frames)) < 30
+    assert "cut short" in caplog.text
+
+
+def test_image_folder_is_read_in_natural_order_without_strays(tmp_path):
+    for name in ("10.PNG", "2.jpg", "1.png"):
+        cv2.imwrite(str(tmp_path / name), np.full((8, 8), 9, np.uint8))
+    for name in ("notes.txt", "._2.jpg"):
+        (tmp_path / name).write_text("stray")
+    frames = list(open_source(tmp_path, fps=5).frames)
+    assert [(f.file_name, f.stamp_s) for f in frames] == [
+        ("1.png", 0),
+        ("2.jpg", 0.2),
+        ("10.PNG", 0.4),
+    ]
+
+
+def test_16_bit_thermal_image_has_its_range_stretched(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), np.array([[7000, 7500, 8000]], np.uint16))
+    assert next(open_source(tmp_path / "a.png").frames).image_bgr[0, :, 1].tolist() == [0, 128, 255]
+
+
+def test_password_in_a_url_is_not_repeated():
+    with pytest.raises(InputError) as raised:
+        open_source("rtsp://user:secret@camera.example/live")
+    assert "secret" not in str(raised.value)
+
+
+def test_reading_ahead_happens_in_another_thread_and_keeps_order_and_errors():
+    def items():
+        yield from ((index, threading.get_ident()) for index in range(9))
+        raise InputError("broken")
+
+    seen = []
+    with pytest.raises(InputError, match="broken"):
+        seen.extend(read_ahead(items()))
+    assert [index for index, _ in seen] == list(range(9))
+    assert threading.get_ident() not in {thread for _, thread in seen}

@@ -1,0 +1,156 @@
+import re
+from importlib import import_module
+from itertools import count
+
+import numpy as np
+import pytest
+from scenes import assert_one_id_each, boxes_at
+
+from uav_tracker import Pipeline
+from uav_tracker.boxes import xyxy_from_cxcywh
+from uav_tracker.io.cdr import Boxes, Header, pack_boxes
+from uav_tracker.io.sources import open_source
+from uav_tracker.ros.plans import DEMO_DEFAULTS, plan_camera, read_arguments
+from uav_tracker.simulation.crossing import CrossingScene, SceneSettings
+
+
+def boxes_of(message):
+    rows = [
+        (d.bbox.center.position.x, d.bbox.center.position.y, d.bbox.size_x, d.bbox.size_y)
+        for d in message.detections
+    ]
+    return xyxy_from_cxcywh(np.reshape(rows, (-1, 4)))
+
+
+def launch(site, arguments):
+    """Start the plans, the player last, so that the observer hears the first frame."""
+    plans = plan_camera(read_arguments(arguments))
+    for plan in plans:
+        if plan.executable == "source_node":
+            site.wait(lambda: site.node.count_publishers(f"{site.namespace}/tracks"))
+        site.start(plan.executable, plan.remappings, **plan.parameters)
+
+
+def test_clip_through_the_nodes_gives_the_tracks_of_the_python_api(site, vision, clip):
+    pipeline = Pipeline()
+    expected = [pipeline.step(frame.image_bgr, frame.stamp_s) for frame in open_source(clip).frames]
+    received = site.collect(vision.Detection2DArray, "tracks")
+    launch(site, {"source": str(clip), "queue": "100", "image_wait_s": "30", "speed": "0.5"})
+    site.wait(lambda: len(received) == len(expected))
+    for message, tracks in zip(received, expected, strict=True):
+        assert [int(d.id.split("/")[2]) for d in message.detections] == tracks.ids.tolist()
+        assert [d.results[0].hypothesis.score for d in message.detections] == tracks.scores.tolist()
+        np.testing.assert_allclose(boxes_of(message), tracks.boxes_xyxy, atol=1e-9)
+    assert site.processes[-1].wait(30) == 0
+    assert site.stop() == [0, 0, 0]
+
+
+def test_demo_gives_a_plain_subscriber_one_id_for_each_drone(site, rclpy, vision, sensor):
+    received = site.collect(vision.Detection2DArray, "tracks")
+    overlays = site.collect(sensor.Image, "overlay", 1)
+    jpegs = site.collect(sensor.CompressedImage, "overlay/compressed", 1)
+    launch(site, DEMO_DEFAULTS | {"queue": "100"})
+    site.wait(lambda: len(received) >= 90 and overlays and jpegs)
+    latched = rclpy.qos.QoSProfile(depth=1, durability=rclpy.qos.DurabilityPolicy.TRANSIENT_LOCAL)
+    labels = site.collect(vision.LabelInfo, "label_info", latched)
+    site.wait(lambda: labels)
+    assert site.stop() == [0, 0, 0]
+    assert not any("Traceback" in process.log() for process in site.processes)
+
+    scene = CrossingScene(SceneSettings())
+    stamps = [m.header.stamp.sec + m.header.stamp.nanosec / 1e9 for m in received[:90]]
+    assert_one_id_each(
+        [
+            (scene.render(s - stamps[0])[1], boxes_of(m), [d.id for d in m.detections])
+            for s, m in zip(stamps, received, strict=False)
+        ]
+    )
+    assert re.fullmatch(rf"{site.namespace[1:]}/\w+/\d+", received[9].detections[0].id)
+    assert (overlays[0].width, overlays[0].encoding, bytes(jpegs[0].data[:2])) == (
+        640,
+        "bgr8",
+        b"\xff\xd8",
+    )
+    assert labels[0].class_map[0].class_name == "drone"
+
+
+def test_foreign_detections_without_images_get_ids_unique_across_cameras_and_restarts(site, vision):
+    names, frames, ids = ("gate", "roof"), count(1), set()
+    received = [site.collect(vision.Detection2DArray, f"{name}/tracks") for name in names]
+    publishers = [
+        site.node.create_publisher(vision.Detection2DArray, f"{name}/detections", 10)
+        for name in names
+    ]
+
+    def publish():
+        header, found = (
+            Header(*divmod(next(frames) * 10**8, 10**9), "lens"),
+            boxes_at([(50, 50), (np.nan, 9)]),
+        )
+        for publisher in publishers:
+            publisher.publish(
+                pack_boxes(Boxes(header, found.boxes_xyxy, found.scores, ["17"] * 2, [""] * 2))
+            )
+
+    for _ in range(2):
+        site.start("tracker_node", cameras=list(names))
+        known = set(ids)
+        site.wait(
+            lambda known=known: all(m and m[-1].detections[0].id not in known for m in received),
+            publish,
+        )
+        for messages in received:
+            (track,) = messages[-1].detections
+            assert (track.header.frame_id, track.results[0].hypothesis.class_id) == ("lens", "17")
+            ids.add(track.id)
+        assert set(site.stop()) == {0}
+    assert len(ids) == 4
+
+
+@pytest.mark.parametrize("topic", ["raw", "raw/compressed"])
+def test_best_effort_camera_is_followed_and_a_corrupt_frame_is_skipped(site, rclpy, vision, topic):
+    convert, frames = import_module("uav_tracker.ros.messages"), count(1)
+    to_message = convert.jpeg_message if "compressed" in topic else convert.image_message
+    image = (
+        CrossingScene(SceneSettings(width=256, height=256, drones=1)).render(0)[0][30:130].copy()
+    )
+    received = site.collect(vision.Detection2DArray, "detections")
+    detector = site.start("detector_node", [("image", "raw")])
+    site.wait(lambda: site.node.count_subscribers(f"{site.namespace}/raw"))
+    kind = type(to_message(image, Header(0, 0, "")))
+    camera = site.node.create_publisher(kind, topic, rclpy.qos.qos_profile_sensor_data)
+
+    def publish():
+        message = to_message(image, Header(next(frames), 7, "lens"))
+        if message.header.stamp.sec % 2:
+            message.data = message.data[:20]
+        camera.publish(message)
+
+    site.wait(lambda: len(received) > 3 and "skipped a message" in detector.log(), publish)
+    assert {
+        (m.header.stamp.sec % 2, m.header.stamp.nanosec, len(m.detections)) for m in received
+    } == {(0, 7, 1)}
+
+
+def test_wrong_topic_is_named_with_those_that_exist(site, sensor):
+    site.node.create_publisher(sensor.Image, "real_camera", 1)
+    detector = site.start("detector_node")
+    site.wait(lambda: re.search("/image: nothing publishes it.*real_camera", detector.log()))
+    assert site.stop() == [0]
+
+
+@pytest.mark.parametrize(
+    ("executable", "parameters", "cause"),
+    [
+        ("detector_node", {"min_scor": 0.5}, "did you mean 'min_score'"),
+        ("detector_node", {"model": "missing.onnx"}, "missing.onnx"),
+        ("tracker_node", {"max_lost_s": -1}, "'max_lost_s' must be"),
+        ("tracker_node", {"cameras": ["a b"]}, "not a ROS namespace"),
+        ("source_node", {"source": "missing.mp4"}, "missing.mp4"),
+    ],
+)
+def test_bad_parameter_stops_start_up(site, executable, parameters, cause):
+    process = site.start(executable, **parameters)
+    assert process.wait(60) == 1
+    assert cause in process.log()
+    assert "Traceback" not in process.log()

@@ -1,0 +1,92 @@
+"""Synthetic drones, birds, aeroplanes and helicopters, each with random proportions."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from uav_tracker.simulation.sprites import Part
+
+_ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+_RING = np.column_stack([np.cos(_ANGLES), np.zeros(12), np.sin(_ANGLES)])
+_DOWN = np.array([0.0, 1.0, 0.0])
+
+
+def _paint(rng: np.random.Generator, white_share: float) -> np.ndarray:
+    grey = rng.uniform(200, 255) if rng.random() < white_share else rng.uniform(10, 80)
+    return np.clip(grey + rng.normal(0, 6, 3), 0, 255)
+
+
+def _rod(bgr: np.ndarray, thickness: float, *points: np.ndarray | tuple[float, ...]) -> Part:
+    return Part(np.array(points, float), bgr, thickness)
+
+
+def _both_sides(part: Part) -> list[Part]:
+    return [part, part._replace(points=part.points * (-1, 1, 1))]
+
+
+def drone(rng: np.random.Generator) -> list[Part]:
+    frame = _paint(rng, 0.55)
+    body = frame if rng.random() < 0.75 else rng.uniform(0, 230, 3)
+    arm, leg, blur = rng.uniform(0.08, 0.18), rng.uniform(0.1, 0.95), rng.uniform(0, 0.7) ** 2
+    motors = _RING[:: 3 if rng.random() < 0.85 else 2]
+    parts = [Part(motor - 0.18 * _DOWN + 0.45 * _RING, frame, 0, blur) for motor in motors]
+    for motor in motors:
+        parts.append(_rod(frame, arm, 0 * motor, motor))
+        parts.append(_rod(frame, 1.4 * arm, motor - 0.14 * _DOWN, motor + 0.06 * _DOWN))
+        parts.append(_rod(frame, arm / 2, 0.3 * motor, 0.45 * motor + leg * _DOWN))
+    waist, lid = rng.uniform(0.25, 0.55) * _RING, rng.uniform(0.12, 0.36) * _DOWN
+    parts.append(Part(np.vstack([waist, 0.6 * waist - lid, 0.6 * waist + 1.3 * lid]), body))
+    if leg > 0.5:  # Long legs make room for a camera.
+        camera = np.vstack([0.35 * waist + lid, 0.35 * waist + 0.7 * leg * _DOWN])
+        parts.append(Part(camera, 0.6 * body))
+    return parts
+
+
+def bird(rng: np.random.Generator) -> list[Part]:
+    feathers, chord, length = _paint(rng, 0.12), rng.uniform(0.25, 0.55), rng.uniform(0.4, 0.75)
+    beat = rng.normal(-0.15, 0.55)
+    bend = beat + rng.normal(0.3, 0.35)
+    wrist = 0.65 * np.array([np.cos(beat), np.sin(beat), 0.35])
+    tip = wrist + 0.75 * np.array([np.cos(bend), np.sin(bend), rng.uniform(-0.7, 0)])
+    behind = wrist - (0, 0, chord)
+    return [
+        *_both_sides(_rod(feathers, 0.05, (0, 0, 0.15), (0, 0, -chord), wrist, behind)),
+        *_both_sides(_rod(feathers, 0.03, wrist, behind, tip)),
+        _rod(feathers, 0.04, (0, 0, 0), (0.15, 0, -length), (-0.15, 0, -length)),
+        _rod(feathers, rng.uniform(0.18, 0.3), (0, 0.05, -0.25), (0, 0.05, 0.2)),
+        _rod(feathers, 0.13, (0, 0, 0), (0, 0, 0.8 * length)),
+    ]
+
+
+def aeroplane(rng: np.random.Generator) -> list[Part]:
+    skin = _paint(rng, 0.4) * 0.75 + 30  # Haze lies between.
+    shade, sweep, reach = skin * rng.uniform(0.55, 1), rng.uniform(0, 0.8), rng.uniform(1.1, 1.4)
+    root, tip = rng.choice([-0.1, 0.08]), (reach, -0.12, 0.1 - sweep)
+    parts = _both_sides(
+        _rod(shade, 0.04, (0, root, 0.35), (0, root, -0.15), tip, np.subtract(tip, (0, 0, 0.15)))
+    )
+    parts += _both_sides(_rod(shade, 0.03, (0, 0, -0.95), (0, 0, -1.25), (0.5, -0.05, -1.3)))
+    if sweep > 0.3:
+        parts += _both_sides(_rod(shade, 0.15, (0.42, 0.17, 0.1), (0.42, 0.17, 0.35)))
+    fin = skin if rng.random() < 0.5 else rng.uniform(20, 200, 3)
+    parts.append(_rod(fin, 0.04, (0, 0, -0.8), (0, 0, -1.25), (0, -rng.uniform(0.4, 0.65), -1.3)))
+    return [*parts, _rod(skin, rng.uniform(0.2, 0.3), (0, 0, -0.8), (0, 0, 1.15))]
+
+
+def helicopter(rng: np.random.Generator) -> list[Part]:
+    skin = _paint(rng, 0.3) if rng.random() < 0.6 else rng.uniform(0, 230, 3)
+    dark, hub = _paint(rng, 0), np.array([0, -0.42, 0.3])
+    blades = _RING[rng.integers(3) :: rng.choice([3, 4, 6])]
+    return [
+        *(Part(np.array([hub, hub + 1.15 * blade]), dark, 0.03, 0.6) for blade in blades),
+        *_both_sides(_rod(dark, 0.03, (0.25, 0.42, -0.1), (0.25, 0.42, 0.8))),
+        _rod(dark, 0.1, hub, (0, 0, 0.3)),
+        _rod(skin, 0.1, (0, 0.05, 0), (0, -0.1, 0), (0, -0.1, -1.2)),
+        _rod(skin, 0.09, (0, 0, -1.15), (0, -0.45, -1.3)),
+        _rod(skin, rng.uniform(0.42, 0.58), (0, 0, 0.1), (0, 0.04, 0.7)),
+    ]
+
+
+FLYERS: dict[str, Callable[[np.random.Generator], list[Part]]] = {
+    flyer.__name__: flyer for flyer in (drone, bird, aeroplane, helicopter)
+}
