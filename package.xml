@@ -14,7 +14,7 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
 
-  <exec_depend>python3-av</exec_depend>
+  <!-- Reading video also needs PyAV 14.1 or later, from pip; the distributions have older ones. -->
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>

@@ -70,7 +70,7 @@ def flights(folder, fps, count=8):
         ):
             if (
                 name != IGNORE
-                and 16 <= min(right - left, bottom - top)
+                and min(right - left, bottom - top) >= 16
                 and max(right - left, bottom - top) <= 40
             ):
                 crops.append(still.image_bgr[top:bottom, left:right])

@@ -83,7 +83,8 @@ def compare_boxes(model, images):
             count += len(found)
             worst_px = max(worst_px, np.abs(found.boxes_xyxy - theirs.xyxy.numpy()).max())
     print(
-        f"{len(images)} images: {unequal} with other objects; {count} boxes, at most {worst_px:.4f} px apart"
+        f"{len(images)} images: {unequal} with other objects; "
+        f"{count} boxes, at most {worst_px:.4f} px apart"
     )
 
 

@@ -26,7 +26,7 @@ class _Columns:
 
 
 class Detections(_Columns):
-    """Boxes in pixels, scores from 0 to 1, and class indices. Bad boxes are the tracker's to drop."""
+    """Boxes in pixels, scores from 0 to 1, and class indices. The tracker drops bad boxes."""
 
     def __init__(
         self, boxes_xyxy: ArrayLike = (), scores: ArrayLike = (), classes: ArrayLike = ()

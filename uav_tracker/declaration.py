@@ -42,7 +42,7 @@ class Declaration:
         return ",".join(self.default) if self.kind is tuple else str(self.default).lower()
 
     def from_text(self, text: str) -> Any:
-        """A typed value from a launch argument. Text that is none is left for `checked` to refuse."""
+        """A typed value from a launch argument. Bad text is left for `checked` to refuse."""
         if self.kind is bool:
             return {"true": True, "false": False}.get(text.lower(), text)
         if self.kind is tuple:

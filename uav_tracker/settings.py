@@ -53,6 +53,12 @@ class TrackerSettings(EngineSettings):
         "How long an unseen object keeps its ID. Raising it risks giving that ID to a newcomer.",
         (0.01, 600),
     )
+    max_recall_s: float = setting(
+        10.0,
+        "How long it can still be recognised by sight, in scenes where objects look different. "
+        "Raising it risks giving its ID to a look-alike.",
+        (0, 600),
+    )
     max_predicted_s: float = setting(
         0.5, "How long a missed object may be reported at its predicted place.", (0, 600)
     )

@@ -68,7 +68,8 @@ def test_model_format_1_still_opens():
 
 def test_running_loads_no_torch_no_ros_and_no_telemetry():
     program = (
-        "import sys, numpy, uav_tracker; uav_tracker.Pipeline().step(numpy.zeros((64, 64, 3), 'u1'), 0);"
+        "import sys, numpy, uav_tracker;"
+        "uav_tracker.Pipeline().step(numpy.zeros((64, 64, 3), 'u1'), 0);"
         "print(*{'torch', 'rclpy', 'onnx', 'openvino_telemetry'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""

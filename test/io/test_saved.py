@@ -8,7 +8,10 @@ from uav_tracker import InputError
 from uav_tracker.io.results import DetectionWriter
 from uav_tracker.io.saved import read_saved_boxes
 
-CLEAN = "1,-1,10,20,30,40,0.9,-1,-1,-1\n1,-1,50,20,30,40,0.8,-1,-1,-1\n3,-1,11.5,20,30,40,0.7,-1,-1,-1\n"
+CLEAN = """1,-1,10,20,30,40,0.9,-1,-1,-1
+1,-1,50,20,30,40,0.8,-1,-1,-1
+3,-1,11.5,20,30,40,0.7,-1,-1,-1
+"""
 
 
 def read(tmp_path, text):

@@ -81,3 +81,10 @@ def test_reading_ahead_happens_in_another_thread_and_keeps_order_and_errors():
         seen.extend(read_ahead(items()))
     assert [index for index, _ in seen] == list(range(9))
     assert threading.get_ident() not in {thread for _, thread in seen}
+
+
+def test_matroska_file_cut_between_frames_says_so(tmp_path, caplog):
+    path = write_video(tmp_path / "cut.mkv", np.arange(90) / 30)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert 20 < len(list(open_source(path).frames)) < 60
+    assert "cut short" in caplog.text

@@ -96,3 +96,14 @@ def test_200_boxes_are_embedded_in_one_capped_batch_doubtful_first(monkeypatch):
         assert len(batches) <= 1
         assert sum(map(len, batches)) <= 32
     assert sorted(cxcywh_from_xyxy(batches[0][:2])[:, :2].tolist()) == centres[-2:].tolist()
+
+
+@pytest.mark.parametrize(("returning", "expected"), [(COLOURS[0], 1), ((20, 200, 20), 3)])
+def test_after_five_seconds_only_the_same_look_gets_the_id_back(returning, expected):
+    tracker = Tracker()
+    for index in range(100):
+        shown = slice(40 <= index < 90, None)
+        centres = [(100, 150), (300, 150)][shown]
+        colours = [COLOURS[0] if index < 40 else returning, COLOURS[1]][shown]
+        tracks = tracker.update(boxes_at(centres), index / 10, painted(centres, colours))
+    assert ids_at(tracks, centres) == [expected, 2]

@@ -45,7 +45,7 @@ class Detector:
         self._introduction = f"detecting with {path.name} on {engine.name}"
 
     def introduce(self) -> None:
-        """Log, once, what really runs. The first `detect` does so, when start-up can no longer fail."""
+        """Log, once, what really runs. The first `detect` does so, after any start-up error."""
         if self._introduction:
             _log.info(self._introduction)
         self._introduction = ""

@@ -80,7 +80,8 @@ class TileSchedule:
 
     def _focus(self, most: float) -> list[np.ndarray] | None:
         """Windows that hold every recent place, or None if that takes more than `most`."""
-        places, windows = self._recent[:, :2], []
+        places = self._recent[:, :2]
+        windows: list[np.ndarray] = []
         size = np.minimum(_FOCUS_PX, self._size)
         while len(places) and len(windows) <= most:
             corner = np.clip(places[0] - size / 2, 0, self._size - size).astype(int)

@@ -50,7 +50,7 @@ class OpenVinoEngine:
         except (RuntimeError, IndexError) as error:
             raise InputError(f"{path} is not an ONNX model that OpenVINO can read") from error
         has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        # Foreign models compute pixel coordinates in the graph, and bfloat16 has only 8 bits for them.
+        # Foreign models compute pixel coordinates in the graph, too finely for bfloat16.
         is_safe = METADATA_KEY in self.signature.metadata
         precision = "bf16" if reduced_precision and has_bf16 and is_safe else "f32"
         self.name = f"openvino (CPU, {precision})"

@@ -36,7 +36,7 @@ class Scorer:
         ]
 
     def measure(self, truth: np.ndarray, tracks: np.ndarray) -> Tally:
-        """One sequence's tallies, for `summarise`. Rows begin frame, id, left, top, width, height."""
+        """One sequence's tallies. Rows begin frame, id, left, top, width, height."""
         frames = list(by_frame(truth, tracks))
         data: dict[str, Any] = {
             "num_timesteps": len(frames),

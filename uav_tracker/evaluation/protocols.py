@@ -74,7 +74,8 @@ def half_covered(boxes_xyxy: np.ndarray, regions_xyxy: np.ndarray) -> np.ndarray
 
 def _wholly_inside(boxes_xyxy: np.ndarray, regions_xyxy: np.ndarray) -> np.ndarray:
     after = boxes_xyxy[:, None, :2] > regions_xyxy[:, :2]
-    return (after & (boxes_xyxy[:, None, 2:] < regions_xyxy[:, 2:])).all(axis=2).any(axis=1)
+    before = boxes_xyxy[:, None, 2:] < regions_xyxy[:, 2:]
+    return np.sum(np.all(after & before, axis=2), axis=1) > 0
 
 
 def _visdrone(truth: np.ndarray, tracks: np.ndarray) -> Scored:

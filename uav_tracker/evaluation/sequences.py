@@ -59,7 +59,8 @@ def _tracks_file(tracks: Path, name: str, sequence_count: int) -> Path:
         return csv_path if csv_path.exists() else tracks / f"{name}.txt"
     if sequence_count > 1:
         raise InputError(
-            f"the truth has {sequence_count} sequences, so {tracks} must be a folder with a file for each"
+            f"the truth has {sequence_count} sequences, "
+            f"so {tracks} must be a folder with a file for each"
         )
     return tracks
 

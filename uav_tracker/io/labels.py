@@ -83,7 +83,7 @@ def _visdrone(folder: Path) -> Iterator[Still]:
 
 
 def _coco(path: Path) -> Iterator[Still]:
-    """The images lie beside the file, or in a folder named after it. HIT-UAV's keys are read too."""
+    """Images lie beside the file, or in a folder named after it. HIT-UAV's keys are read too."""
     split = path.stem.removeprefix("instances_")
     folders = (path.parent / split, path.parent.parent / split)
     folder = next((folder for folder in folders if folder.is_dir()), path.parent)

@@ -1,6 +1,7 @@
 """Video files, with their true timestamps."""
 
 import logging
+import math
 from collections.abc import Generator
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from uav_tracker.io.frames import Frame, Source, whole_nanoseconds
 from uav_tracker.limits import check_image_size
 
 _log = logging.getLogger(__name__)
+_SLACK_S = 0.5
 _TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg will play a text file as a video.
 
 
@@ -54,15 +56,20 @@ def _frames(container: InputContainer, path: Path, fps: float) -> Generator[Fram
 def _pictures(container: InputContainer, path: Path) -> Generator[av.VideoFrame, None, None]:
     """Every picture that can be decoded, with one warning if some cannot."""
     stream = container.streams.video[0]
-    packet_count, damaged = 0, False
+    packet_count, end_s, damaged = 0, 0.0, False
     try:
         for packet in container.demux(stream):
-            packet_count += packet.size > 0
+            if packet.pts is not None:
+                packet_count += 1
+                end_s = max(end_s, float((packet.pts + (packet.duration or 0)) * packet.time_base))
             try:
                 yield from stream.decode(packet)
             except av.FFmpegError:
                 damaged = True
     except av.FFmpegError:
         damaged = True
-    if damaged or packet_count < len(stream.index_entries):
+    # Fewer frames than the header promised, and an earlier end: either alone can be innocent.
+    promised_s = (container.duration or 0) / av.time_base
+    is_short = packet_count < (stream.frames or math.inf) and end_s < promised_s - _SLACK_S
+    if damaged or (packet_count and is_short):
         _log.warning("%s is damaged or cut short; the readable frames were used", path)

@@ -32,7 +32,7 @@ class VideoWriter:
         if self._last_tick < 0:
             self._stream.height, self._stream.width = image_bgr.shape[:2]
         frame = av.VideoFrame.from_ndarray(
-            cv2.cvtColor(image_bgr, cv2.COLOR_BGR2YUV_I420), "yuv420p"
+            cv2.cvtColor(image_bgr, cv2.COLOR_BGR2YUV_I420).view(np.uint8), "yuv420p"
         )
         frame.pts = self._last_tick = max(round(stamp_s / _TICK_S), self._last_tick + 1)
         frame.time_base = _TICK_S

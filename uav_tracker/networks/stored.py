@@ -27,7 +27,7 @@ def build_network(description: ModelDescription) -> nn.Module:
 
 
 def export_network(network: nn.Module, description: ModelDescription, path: Path) -> None:
-    """Batch normalisation is left for the engine to fold, so that the file can be trained further."""
+    """Batch normalisation is left for the engine to fold, so the file can be trained further."""
     width, height = description.input_wh or (64, 64)
     axes = {0: "batch"} if description.input_wh else {0: "batch", 1: "height", 2: "width"}
     output_axes = {0: "batch"} if description.input_wh else {0: "batch", 2: "rows", 3: "columns"}

@@ -49,8 +49,9 @@ def _run(name: str, class_name: str) -> int:
         _spin(name, class_name, stop)
     except ModuleNotFoundError as error:
         print(
-            f"{name}: {error.name} cannot be imported by {sys.executable}. Source ROS 2, and install the "
-            "dependencies for that Python, or rebuild with your venv's: python -m colcon build",
+            f"{name}: {error.name} cannot be imported by {sys.executable}. "
+            "Source ROS 2, and install the dependencies for that Python, "
+            "or rebuild with your venv's: python -m colcon build",
             file=sys.stderr,
         )
         return 1

@@ -20,7 +20,7 @@ RESULT_DEPTH = 100
 """Detections and tracks are small, so a reader may fall seconds behind and lose none."""
 
 
-class SettingsNode(Node):  # type: ignore[misc]
+class SettingsNode(Node):
     is_finished = False
 
     def __init__(self, name: str) -> None:

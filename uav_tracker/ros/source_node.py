@@ -20,7 +20,7 @@ from uav_tracker.simulation.crossing import CYCLE_S, CrossingScene, SceneSetting
 
 _log = logging.getLogger(__name__)
 _SETTLE_S = 0.5
-"""A subscriber matches a little later than its publisher sees it, and would miss the first frame."""
+"""A subscriber matches later than its publisher sees it, and would miss the first frame."""
 
 
 class SourceNode(SettingsNode):
@@ -68,7 +68,7 @@ class SourceNode(SettingsNode):
         stamp_ns = (
             self.get_clock().now().nanoseconds if self._source.live else self._start_ns + offset_ns
         )
-        header = Header(*divmod(stamp_ns, 10**9), self._settings.frame_id)
+        header = Header(stamp_ns // 10**9, stamp_ns % 10**9, self._settings.frame_id)
         self.send(self._publisher, image_message(image_bgr, header))
         if not self._source.live:
             self._advance(offset_ns)

@@ -25,8 +25,10 @@ def sky(
 ) -> np.ndarray:
     """Clouds over hills. `cloud_cover` is from 0 to 1, and `horizon` is a share of the height."""
     down = np.linspace(0, 1, height, dtype=np.float32)[:, None, None]
-    zenith = np.float32([200, 135, 85]) + rng.normal(0, 10, 3).astype(np.float32)
-    image = np.repeat(zenith + down * (np.float32([215, 195, 175]) - zenith), width, axis=1)
+    zenith = np.array([200, 135, 85], np.float32) + rng.normal(0, 10, 3).astype(np.float32)
+    image = np.repeat(
+        zenith + down * (np.array([215, 195, 175], np.float32) - zenith), width, axis=1
+    )
 
     density = fractal_noise(rng, width, height, rng.uniform(14, 70), rng.uniform(1.2, 4))
     alpha = np.clip((density - 2.6 + 3.2 * cloud_cover) * rng.uniform(0.5, 2.5), 0, 1)[..., None]
@@ -42,7 +44,7 @@ def sky(
         land = np.clip(np.arange(height)[:, None] - ridge, 0, 1)[..., None]
         if land.any():
             texture = fractal_noise(rng, width, height, 8, 1 + 2 * depth)[..., None]
-            image += land * (np.float32(colour) + (2 + 2 * depth) * texture - image)
+            image += land * (np.array(colour, np.float32) + (2 + 2 * depth) * texture - image)
     return np.clip(image, 0, 255).astype(np.uint8)
 
 

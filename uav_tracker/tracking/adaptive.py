@@ -28,7 +28,7 @@ class AdaptiveTracker:
         scene["shake"], scene["persistence"] = (4.0, 1e-6), 0.3
         self._flow = BackgroundFlow() if settings.camera_motion else None
         self._appearance: Appearance | None = None
-        self._clock_s = 0.0
+        self._clock_s, self._max_recall_s = 0.0, settings.max_recall_s
 
     @property
     def last_id(self) -> int:
@@ -66,4 +66,5 @@ class AdaptiveTracker:
             tracks = self._table[: self._scene["track_count"]]
             if self._appearance.weigh(image_bgr, boxes, self._clock_s, pairs, tracks, sightings):
                 steps.match(pairs, tracks, sightings)
+            self._scene["recall_s"] = self._max_recall_s * self._appearance.is_telling
         return Tracks(*steps.conclude(self._table, self._scenes, sightings))

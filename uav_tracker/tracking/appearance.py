@@ -17,6 +17,8 @@ _REFRESH_S = 0.5
 _REFRESH_BATCH = 8
 _MEMORY = 300
 _MOST_OVERLAP = 0.3
+_LEAST_SPREAD = 0.08
+"""Allows for a change of view or light since the gallery was last refreshed."""
 
 
 @kernel
@@ -109,13 +111,18 @@ class Appearance:
             self._refresh(sightings["track"][stale], vectors[len(doubtful) :], tracks, clock_s)
         return len(asked) > 0
 
+    @property
+    def is_telling(self) -> bool:
+        """Whether objects in this scene look far less like each other than like themselves."""
+        spread = np.sqrt((self._same.variance + self._other.variance) / 2 + _LEAST_SPREAD**2)
+        return self._can_tell() and self._other.mean - self._same.mean > 3 * spread
+
     def _can_tell(self) -> bool:
         return min(self._same.count, self._other.count) >= 3 and self._other.mean > self._same.mean
 
     def _log_odds(self, roots: np.ndarray) -> np.ndarray:
         same, other = self._same, self._other
-        # The floor allows for a change of view or light since the gallery was last refreshed.
-        variance = (same.variance + other.variance) / 2 + 0.08**2
+        variance = (same.variance + other.variance) / 2 + _LEAST_SPREAD**2
         log_odds = ((same.mean + other.mean) / 2 - roots) * (other.mean - same.mean) / variance
         return APPEARANCE_REACH * np.tanh(log_odds / APPEARANCE_REACH)
 

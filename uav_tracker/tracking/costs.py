@@ -16,6 +16,8 @@ from uav_tracker.tracking.votes import support
 
 APPEARANCE_REACH = 5.0
 """The most that appearance may add to a gain, or take from it."""
+_DORMANT_GAIN = -3.5
+"""Only a close likeness outweighs this."""
 _PAIRS_PER_TRACK = 12
 
 
@@ -69,8 +71,11 @@ def first_from(sightings: Table, x: float) -> int:
 
 
 @helper
-def find_pairs(tracks: Table, sightings: Table, slack: float) -> Table:
-    """The best few sightings of each track. `slack` is a variance added to every position."""
+def find_pairs(tracks: Table, sightings: Table, slack: float, recalls: bool) -> Table:
+    """The best few sightings of each track. `slack` is a variance added to every position.
+
+    With `recalls`, a lost track is paired well beyond where motion alone would look for it.
+    """
     pairs, count = np.empty(len(tracks) * _PAIRS_PER_TRACK, PAIR), 0
     for row in range(len(tracks)):
         track, first = tracks[row], count
@@ -94,6 +99,10 @@ def find_pairs(tracks: Table, sightings: Table, slack: float) -> Table:
                 prior - sighting.log_clutter + math.log(support(track.votes, sighting.class_index))
             )
             gain += _log_box_density(track, sighting, slack)
+            if recalls and track.id and track.misses and gain > 2 * -APPEARANCE_REACH:
+                gain = max(gain, _DORMANT_GAIN)
+            if track.is_dormant:
+                gain = min(gain, _DORMANT_GAIN)
             if gain < -APPEARANCE_REACH:
                 continue
             slot = count

@@ -77,7 +77,8 @@ class DeepSort:
         image_bgr: np.ndarray | None,
         embedder: Embedder | None,
     ) -> Tracks:
-        usable = is_usable(*detections.boxes_xyxy.T, detections.scores)
+        left, top, right, bottom = detections.boxes_xyxy.T
+        usable = is_usable(left, top, right, bottom, detections.scores)
         self.dropped_boxes += int(np.count_nonzero(~usable))
         detections = detections[usable & (detections.scores >= self._min_score)]
         measurements = cxcywh_from_xyxy(detections.boxes_xyxy)

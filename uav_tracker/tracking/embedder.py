@@ -18,7 +18,7 @@ _IMAGENET_DEVIATION_RGB = np.array([58.395, 57.12, 57.375], np.float32)
 
 
 class Embedder:
-    """A foreign model gets channels-first RGB with ImageNet's normalisation, as re-ID models expect."""
+    """A foreign model gets channels-first RGB with ImageNet's normalisation, as is usual."""
 
     def __init__(self, settings: TrackerSettings) -> None:
         path = (

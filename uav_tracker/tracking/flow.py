@@ -42,7 +42,7 @@ class BackgroundFlow:
         starts = ((np.indices(_GRID).reshape(2, -1).T + 0.5) * size / _GRID).astype(
             np.float32, order="C"
         )
-        ends, found, _ = cv2.calcOpticalFlowPyrLK(
+        ends, status, _ = cv2.calcOpticalFlowPyrLK(
             previous,
             current,
             starts,
@@ -52,7 +52,7 @@ class BackgroundFlow:
             criteria=_STOP,
             minEigThreshold=5e-4,
         )
-        found = found.ravel() > 0
+        found = status.ravel() > 0
         if np.count_nonzero(found) < _FEWEST_POINTS:
             return None
         matrix, agreed = cv2.estimateAffinePartial2D(

@@ -51,7 +51,7 @@ def give_birth(track: Record, sighting: Record, others: Table, scene: Record) ->
     start_filters(track, sighting, scene, velocity, variance)
     scene.last_key += 1
     track.key, track.id, track.hits, track.misses = scene.last_key, 0, 0, 0
-    track.age_s, track.unseen_s = 0.0, 0.0
+    track.age_s, track.unseen_s, track.is_dormant = 0.0, 0.0, False
     # In the first frame, being new says nothing against a detection.
     track.evidence = 0.0 if scene.frames else 1.5
     for other in others:
@@ -121,12 +121,14 @@ def _chance_of_return(track: Record, scene: Record) -> float:
 
 @helper
 def is_over(track: Record, scene: Record) -> bool:
+    """Also marks a track that only its appearance may still bring back."""
     if not track.id and track.evidence < _HOPELESS_EVIDENCE:
         return True
     # A glimpse is not remembered for as long as an old acquaintance.
     seen_s = track.age_s - track.unseen_s
     patience_s = 0.5 + 4 * seen_s if track.misses else scene.max_lost_s
-    return bool(track.unseen_s > min(patience_s, scene.max_lost_s))
+    track.is_dormant = track.unseen_s > min(patience_s, scene.max_lost_s)
+    return bool(track.is_dormant and not (track.id and track.unseen_s < scene.recall_s))
 
 
 @helper

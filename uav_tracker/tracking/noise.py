@@ -15,7 +15,7 @@ from uav_tracker.tracking.tables import LAYERS, NOISE_PARAMETERS, Record
 
 JITTER, BIAS_SIZE, WEAKNESS, BIAS_TIME, WANDER, MANOEUVRE = range(NOISE_PARAMETERS)
 """Logarithms of: the variances of the detector's white and lasting errors; their growth from a
-clear score to none; how long an error lasts; and the variances of a random walk and of manoeuvres."""
+clear score to none; how long an error lasts; and the variances of a random walk and manoeuvres."""
 
 FIRST_NOISE = np.array([[-6.5, -7.5, 2.0, -2.0, -6.0, -1.5], [-6.3, -6.5, 2.0, -2.0, -6.0, -6.0]])
 _LEAST = np.array([[-11.0, -11.0, 0.0, -3.5, -10.0, -6.0], [-10.0, -10.0, 0.0, -3.5, -10.0, -10.0]])

@@ -1,4 +1,4 @@
-"""The adaptive tracker's frame, compiled in two halves so that appearance can speak between them."""
+"""The adaptive tracker's frame, in two halves so that appearance can speak between them."""
 
 import math
 
@@ -8,8 +8,8 @@ from uav_tracker.compiled import helper, kernel
 from uav_tracker.tracking import lifecycle
 from uav_tracker.tracking.assignment import assign
 from uav_tracker.tracking.common_motion import apply_jump, follow_flow, remove_common_error
-from uav_tracker.tracking.jumps import find_jump
 from uav_tracker.tracking.costs import find_pairs
+from uav_tracker.tracking.jumps import find_jump
 from uav_tracker.tracking.kalman import RATE, VALUE
 from uav_tracker.tracking.motion import correct_filters, measure_noise, predict_filters
 from uav_tracker.tracking.noise import learn_noise, prepare_layers
@@ -110,13 +110,13 @@ def associate(
     for track in tracks:
         predict_filters(track, scene)
 
-    match(find_pairs(tracks, sightings, scene.shake[0]), tracks, sightings)
+    match(find_pairs(tracks, sightings, scene.shake[0], False), tracks, sightings)
     jump = find_jump(tracks, sightings)
     if jump:
         apply_jump(tracks, jump, dt)
-        match(find_pairs(tracks, sightings, 1 + 0.01 * abs(jump) ** 2), tracks, sightings)
+        match(find_pairs(tracks, sightings, 1 + 0.01 * abs(jump) ** 2, False), tracks, sightings)
     slack = remove_common_error(tracks, sightings, scene, jump != 0)
-    pairs = find_pairs(tracks, sightings, slack)
+    pairs = find_pairs(tracks, sightings, slack, scene.recall_s > 0)
     match(pairs, tracks, sightings)
     return sightings, pairs
 

@@ -17,7 +17,7 @@ _MOST_GROWTH = 2.0
 
 @helper
 def _could_continue(lost: Record, young: Record) -> bool:
-    if not lost.id or not 1e-6 < lost.unseen_s - young.age_s < _LONGEST_GAP_S:
+    if not lost.id or lost.is_dormant or not 1e-6 < lost.unseen_s - young.age_s < _LONGEST_GAP_S:
         return False
     growth = max(abs(math.log(young.width / lost.width)), abs(math.log(young.height / lost.height)))
     reach = 4 * squared_size(young) + squared(velocity_of(lost)) * lost.unseen_s**2

@@ -49,6 +49,7 @@ TRACK = np.dtype(
         ("unseen_s", "f8"),
         ("misses", "i8"),  # Frames since it was last seen.
         ("hits", "i8"),
+        ("is_dormant", "i8"),
         ("key", "i8"),  # Given at birth.
         ("id", "i8"),  # 0 until it is confirmed.
         ("sighting", "i8"),  # The matched sighting's row, or -1.
@@ -64,6 +65,7 @@ SCENE = np.dtype(
         ("birth_score", "f8"),
         ("max_lost_s", "f8"),
         ("max_predicted_s", "f8"),
+        ("recall_s", "f8"),  # `max_recall_s` while objects can be told by sight, or else 0.
         # Counters
         ("track_count", "i8"),
         ("last_key", "i8"),

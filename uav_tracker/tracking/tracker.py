@@ -24,6 +24,10 @@ _MOST_LATE_FRAMES = 5
 class Tracker:
     """Gives detections stable IDs. The keywords are those of `TrackerSettings`."""
 
+    _stamp_s: float
+    _late_run: int
+    _image_shape: tuple[int, ...]
+
     def __init__(self, **settings: Any) -> None:
         self.settings = TrackerSettings.parse(settings)
         self.late_frames = 0
@@ -33,7 +37,7 @@ class Tracker:
 
     @cached_property
     def embedder(self) -> Embedder | None:
-        """Loaded with the first image, so that boxes alone need no engine. Trackers may share one."""
+        """Loaded with the first image, so boxes alone need no engine. Trackers may share one."""
         return Embedder(self.settings) if self.settings.appearance else None
 
     @property
@@ -84,7 +88,7 @@ class Tracker:
         algorithm = DeepSort if self.settings.tracker == "deepsort" else AdaptiveTracker
         self._algorithm: AdaptiveTracker | DeepSort = algorithm(self.settings, last_id)
         self._stamp_s, self._late_run = -math.inf, 0
-        self._image_shape: tuple[int, ...] = ()
+        self._image_shape = ()
 
     def _drop_late_frame(self) -> Tracks:
         if not self.late_frames:

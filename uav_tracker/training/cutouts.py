@@ -76,7 +76,8 @@ def lift(image_bgr: np.ndarray, box_cxcywh: np.ndarray) -> Cutout | None:
     if min(left, top) < 0 or right > image_bgr.shape[1] or bottom > image_bgr.shape[0]:
         return None
     patch = image_bgr[top:bottom, left:right].astype(np.float32)
-    ys, xs = np.indices(patch.shape[:2], np.float32)
+    indices: np.ndarray = np.indices(patch.shape[:2], np.float32)
+    ys, xs = indices
     inset = np.minimum(np.minimum(xs, xs[:, ::-1]), np.minimum(ys, ys[::-1]))
     plane, rim = np.dstack([xs, ys, np.ones_like(xs)]), inset < 2
     sky = plane @ np.linalg.lstsq(plane[rim], patch[rim], rcond=None)[0]

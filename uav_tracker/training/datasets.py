@@ -37,7 +37,7 @@ def read_scenes(path: Path, settings: TrainingSettings) -> Iterator[Scene]:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if stills := read_stills(path):
-        seen = set()
+        seen: set[str] = set()
         for still in stills:
             seen.update(map(settings.renamed, still.names))
             yield [_example(still, np.arange(len(still.names)), settings)]

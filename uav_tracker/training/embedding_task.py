@@ -62,7 +62,7 @@ class EmbeddingTask:
         return degrade(np.concatenate(shaded), rng).reshape(lit.shape)
 
     def _visitor(self, rng: np.random.Generator, place: np.ndarray) -> list[np.ndarray]:
-        """An object from elsewhere, before two different parts of `place`; or a patch of `place`."""
+        """An object from elsewhere, before two parts of `place`; or a patch of `place`."""
         choice, size = rng.random(), np.array(place.shape[1::-1])
         identities = self._identities[rng.integers(len(self._scenes))]
         cutouts = []
