@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from uav_tracker import Tracker
 from uav_tracker.cli.main import main
 
 # Before anything imports rclpy: DDS stays on this machine, in a domain of this run's own.
@@ -15,6 +16,7 @@ os.environ |= {
 @pytest.fixture(scope="session")
 def clip(tmp_path_factory):
     """Three seconds of the synthetic scene, as a MOTChallenge folder."""
+    Tracker().warm_up(with_images=False)  # Or the first command would say that it is compiling.
     folder = tmp_path_factory.mktemp("clip") / "scène 1"
     assert main(["simulate", "--output", str(folder), "--duration-s", "3"]) == 0
     return folder

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -21,6 +22,11 @@ def _cache_folder() -> Path:
 
 
 _CACHE_FOLDER = _cache_folder()
+
+
+def is_cached(name: str) -> bool:
+    """Whether an earlier run has compiled the kernel of this name."""
+    return any(_CACHE_FOLDER.glob(f"*/*.{name}-*.py{sys.version_info[0]}{sys.version_info[1]}.nbi"))
 
 
 def kernel(function: F) -> F:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from uav_tracker.columns import Detections, Tracks
+from uav_tracker.compiled import is_cached
 from uav_tracker.errors import InputError
 from uav_tracker.limits import MAX_DETECTIONS
 from uav_tracker.pixels import as_bgr8
@@ -78,6 +79,8 @@ class Tracker:
 
     def warm_up(self, with_images: bool) -> None:
         """Compile and load now, so that the first frame need not wait."""
+        if self.settings.tracker == "adaptive" and not is_cached("conclude"):
+            _log.info("compiling the tracker, which only the first run has to do")
         scratch, image = Tracker(**self.settings.values()), None
         if with_images:
             scratch.embedder, image = self.embedder, np.zeros((64, 64, 3), np.uint8)
