@@ -20,7 +20,7 @@ setup(
         "av>=14.1",
         "numba>=0.59",
         "numpy>=1.22",
-        "opencv-python-headless>=4.7",
+        "opencv-python-headless>=4.8",
         "openvino>=2025.0",
         "pyyaml",
         "rich",

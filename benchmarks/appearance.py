@@ -85,7 +85,7 @@ def swarm(data, with_saved_boxes):
     frames = load_frames(folder)
     if with_saved_boxes:
         saved = read_saved_boxes(data / "association/swarm/MultiUAV-002/det/det.txt")
-        frames = [(d, *f[1:]) for d, f in zip(saved.frames(len(frames)), frames, strict=True)]
+        frames = [(saved.detections(n), *frame[1:]) for n, frame in enumerate(frames, 1)]
     yield frames, read_truth(folder / "gt" / "gt.txt")
 
 

@@ -20,8 +20,8 @@ def load_frames(folder):
     """Saved detections where the sequence has them. Otherwise our detector's, with the images."""
     info = read_sequence_info(folder)
     if (folder / "det").exists():
-        saved = read_saved_boxes(folder / "det" / "det.txt").frames(info.frame_count)
-        return [(detections, index / info.fps, None) for index, detections in enumerate(saved)]
+        saved = read_saved_boxes(folder / "det" / "det.txt")
+        return [(saved.detections(n + 1), n / info.fps, None) for n in range(info.frame_count)]
     detector = Detector(DetectorSettings())
     return [
         (detector.detect([Shot(f.image_bgr)])[0], f.stamp_s, f.image_bgr)

@@ -9,6 +9,10 @@ class InputError(ValueError):
     """A file, model, setting or message that cannot be used. The text is one line for the user."""
 
 
+class SourceLostError(InputError):
+    """A live source has stopped. What it gave so far is good, and cannot be had again."""
+
+
 def one_line(error: BaseException) -> str:
     """A library's message, folded so that it can be quoted in an `InputError`."""
     return " ".join(str(error).split())

@@ -7,7 +7,6 @@ import numpy as np
 
 from uav_tracker.columns import Tracks
 from uav_tracker.detection.detector import Detector, Shot
-from uav_tracker.errors import InputError
 from uav_tracker.pixels import as_bgr8
 from uav_tracker.settings import PipelineSettings, TrackerSettings
 from uav_tracker.tracking.tracker import Tracker
@@ -17,11 +16,6 @@ class ClassFilter:
     """Keeps the tracks of the wanted classes, or all of them if none is named."""
 
     def __init__(self, wanted: Sequence[str], class_names: Sequence[str]) -> None:
-        for name in wanted:
-            if name not in class_names:
-                raise InputError(
-                    f"setting 'classes': no class '{name}' among {', '.join(class_names)}"
-                )
         self._is_wanted = np.array([name in wanted for name in class_names]) if wanted else None
 
     def __call__(self, tracks: Tracks) -> Tracks:
@@ -35,6 +29,7 @@ class Pipeline:
         self.settings = PipelineSettings.parse(settings)
         self.detector = Detector(self.settings)
         self.class_names = self.detector.class_names
+        self.settings.check_classes(self.class_names)
         self._filter = ClassFilter(self.settings.classes, self.class_names)
         self.tracker = Tracker(**self.settings.values(TrackerSettings))
         self.tracker.warm_up(with_images=True)

@@ -16,10 +16,24 @@ def as_bgr8(image: np.ndarray) -> np.ndarray:
         raise InputError(f"an image must be height x width x 1, 3 or 4, not {image.shape}")
     check_image_size(image.shape[1], image.shape[0])
     if image.dtype != np.uint8:
-        # A thermal camera uses a narrow band of its 16 bits.
-        values = np.nan_to_num(image[..., :3] if channels == 4 else image).astype(np.float32)
-        low, high = float(values.min()), float(values.max())
-        return as_bgr8(((values - low) * (255 / (high - low or 1)) + 0.5).astype(np.uint8))
+        return as_bgr8(_stretched(image[..., :3] if channels == 4 else image))
     if channels == 3:
         return image
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if channels == 1 else cv2.COLOR_BGRA2BGR)
+
+
+def _stretched(image: np.ndarray) -> np.ndarray:
+    """A thermal camera uses a narrow band of its bits. Lone faulty pixels are left out."""
+    values = image.astype(np.float32)
+    if not (finite := np.isfinite(values)).all():
+        values[~finite] = np.median(values[finite]) if finite.any() else 0
+    pair = np.ones((2, 1), np.uint8)
+    low, high = (
+        float(cv2.dilate(values, pair)[1:].min(initial=np.inf)),
+        float(cv2.erode(values, pair)[1:].max(initial=-np.inf)),
+    )
+    if not low < high:
+        low, high = float(values.min()), float(values.max())
+    return (
+        (np.clip(values.astype(float), low, high) - low) / (high - low or 1) * 255 + 0.5
+    ).astype(np.uint8)

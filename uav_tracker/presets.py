@@ -2,7 +2,11 @@
 
 from pathlib import Path
 
-PRESETS = ("airspace", "aerial")
+CLASSES = {
+    "airspace": ("drone", "bird", "aeroplane", "helicopter"),
+    "aerial": ("person", "car", "truck", "bus", "cycle"),
+}
+PRESETS = tuple(CLASSES)
 _WEIGHTS = Path(__file__).parent / "weights"
 
 

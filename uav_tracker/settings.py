@@ -1,8 +1,10 @@
 """The settings of detection and tracking. Each is a flag, a ROS parameter and a Python keyword."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from uav_tracker.declaration import Settings, setting
+from uav_tracker.errors import InputError
 from uav_tracker.presets import PRESETS
 
 
@@ -72,6 +74,11 @@ class ReportSettings(Settings):
     classes: tuple[str, ...] = setting(
         (), "Report only tracks of these classes. All classes are still tracked."
     )
+
+    def check_classes(self, known: Sequence[str]) -> None:
+        for name in self.classes:
+            if name not in known:
+                raise InputError(f"setting 'classes': no class '{name}' among {', '.join(known)}")
 
 
 @dataclass(frozen=True)

@@ -107,14 +107,31 @@ def test_bad_input_is_one_clear_line(cli, clip, tmp_path, monkeypatch, words, ca
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_failed_run_leaves_the_earlier_output(cli, tmp_path):
-    cv2.imwrite(str(tmp_path / "1.png"), np.zeros((64, 64), np.uint8))
-    (tmp_path / "2.png").write_text("broken")
+def test_failed_run_leaves_the_earlier_output(cli, clip, tmp_path):
+    (tmp_path / "det.txt").write_text("500,-1,1,1,9,9,0.9")
     (tmp_path / "t.txt").write_text("earlier")
-    status, _, messages = cli("track", tmp_path, "--output", tmp_path / "t.txt")
+    status, _, messages = cli(
+        "track", clip, "--detections", tmp_path / "det.txt", "--output", tmp_path / "t.txt"
+    )
     assert (status, (tmp_path / "t.txt").read_text()) == (1, "earlier")
-    assert "2.png" in messages[-1]
-    assert len(list(tmp_path.iterdir())) == 3
+    assert "past the source's last frame" in messages[-1]
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_lost_webcam_keeps_what_was_tracked(cli, clip, tmp_path, monkeypatch):
+    capture = cv2.VideoCapture(str(clip / "video.mp4"))
+    monkeypatch.setattr(cv2, "VideoCapture", lambda device: capture)
+    status, _, messages = cli("track", "--classes", "drone", 0, "--output", tmp_path / "t.txt")
+    assert (status, messages[-1]) == (1, "error: webcam 0 stopped delivering frames")
+    assert np.loadtxt(tmp_path / "t.txt", delimiter=",")[-1, 0] == 90
+
+
+@pytest.mark.parametrize(("classes", "rows"), [("drone", 0), ("kite", 0), ("bird", 1)])
+def test_class_that_a_file_lacks_gives_an_empty_result(cli, tmp_path, classes, rows):
+    (tmp_path / "d.csv").write_text("frame,class,left,top,width,height\n1,bird,5,6,20,30\n")
+    words = ["--detections", tmp_path / "d.csv", "--fps", 30, "--output", tmp_path / "t.txt"]
+    assert cli("track", *words, "--classes", classes)[0] == 0
+    assert (tmp_path / "t.txt").read_text() == rows * "1,1,5.00,6.00,20.00,30.00,1.0000,1,-1,-1\n"
 
 
 def test_ctrl_c_keeps_the_tracks_and_the_video_so_far(tmp_path):

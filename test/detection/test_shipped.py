@@ -94,8 +94,8 @@ def test_models_are_small_and_have_a_card(preset):
 
 
 def test_presets_have_their_classes(detector):
-    assert detector.class_names == ("drone", "bird", "aeroplane", "helicopter")
-    assert Pipeline(preset="aerial").class_names == ("person", "car", "truck", "bus", "cycle")
+    assert detector.class_names == presets.CLASSES["airspace"]
+    assert Pipeline(preset="aerial").class_names == presets.CLASSES["aerial"]
 
 
 def test_embedding_is_refused_as_a_detector():

@@ -73,3 +73,13 @@ def test_running_loads_no_torch_no_ros_and_no_telemetry():
         "print(*{'torch', 'rclpy', 'onnx', 'openvino_telemetry'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+def test_many_image_sizes_agree_on_both_engines():
+    settings = [
+        EngineSettings(engine=name, full_precision=True) for name in ("openvino", "onnxruntime")
+    ]
+    first, second = (load_engine(MODEL, one) for one in settings)
+    for width in range(32, 320, 32):
+        image = np.random.default_rng(width).integers(0, 255, (1, 32, width, 3), np.uint8)
+        np.testing.assert_allclose(first.run(image), second.run(image), atol=2e-3)

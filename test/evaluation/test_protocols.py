@@ -106,3 +106,8 @@ def test_empty_tracks_miss_everything_and_a_doubled_id_is_refused(score, cli, tm
     )
     assert status == 1
     assert "ID 5 twice in frame 1" in messages[0]
+
+
+def test_file_counted_from_frame_0_matches_itself(score, tmp_path):
+    path = write(tmp_path / "t.txt", [(f, 1, 20 * f, 0, 9, 9, 1, 0, 0, 0) for f in range(5)])
+    assert score(path, path)["MOTA"] == 100

@@ -39,7 +39,12 @@ def test_file_as_people_save_it_equals_the_clean_one(tmp_path, text):
 
 
 def test_frames_without_rows_are_empty(tmp_path):
-    assert [len(found) for found in read(tmp_path, CLEAN).frames(4)] == [2, 0, 1, 0]
+    assert [len(read(tmp_path, CLEAN).detections(number)) for number in (1, 2, 3, 4)] == [
+        2,
+        0,
+        1,
+        0,
+    ]
     assert read(tmp_path, "").frame_count == 0
 
 

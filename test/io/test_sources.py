@@ -33,7 +33,9 @@ def test_truncated_video_keeps_its_first_frames_and_says_so(tmp_path, caplog):
     whole = write_video(tmp_path / "whole.mp4", np.arange(40) / 30)
     with (
         av.open(whole) as source,
-        av.open(tmp_path / "cut.mp4", "w", options={"movflags": "faststart"}) as target,
+        av.open(
+            str(tmp_path / "cut.mp4"), "w", container_options={"movflags": "faststart"}
+        ) as target,
     ):
         stream = target.add_stream_from_template(source.streams.video[0])
         for packet in filter(lambda packet: packet.size, source.demux()):
@@ -88,3 +90,27 @@ def test_matroska_file_cut_between_frames_says_so(tmp_path, caplog):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert 20 < len(list(open_source(path).frames)) < 60
     assert "cut short" in caplog.text
+
+
+def test_unreadable_image_is_skipped_and_keeps_its_number(tmp_path, caplog):
+    for name in ("cam1.1.png", "cam1.10.png"):
+        cv2.imwrite(str(tmp_path / name), np.zeros((8, 8), np.uint8))
+    (tmp_path / "cam1.2.png").touch()
+    assert [frame.number for frame in open_source(tmp_path).frames] == [1, 3]
+    assert "cam1.2.png" in caplog.text
+
+
+def test_16_bit_video_is_stretched_despite_hot_and_dead_pixels(tmp_path):
+    pixels = np.tile(np.linspace(7000, 8000, 16).astype(np.uint16), (16, 1))
+    pixels[5, 5], pixels[9, 9] = 65535, 0
+    with av.open(tmp_path / "thermal.mkv", "w") as container:
+        stream = container.add_stream("ffv1", 9, width=16, height=16, pix_fmt="gray16le")
+        for frame in (av.VideoFrame.from_ndarray(pixels, "gray16le"), None):
+            container.mux(stream.encode(frame))
+    (frame,) = open_source(tmp_path / "thermal.mkv").frames
+    np.testing.assert_allclose(frame.image_bgr[0, :, 0], np.linspace(0, 255, 16), atol=1)
+
+
+def test_fps_overrides_a_videos_stamps(tmp_path):
+    source = open_source(write_video(tmp_path / "a.mp4", [0, 0.04, 0.08]), fps=5)
+    assert [frame.stamp_s for frame in source.frames] == [0, 0.2, 0.4]

@@ -14,20 +14,20 @@ def test_arguments_reach_only_the_nodes_that_take_them():
     arguments = {
         "image": "/gate/image_raw",
         "min_score": "1e-1",
-        "classes": "[drone, bird]",
+        "classes": "[car, bus]",
         "preset": "aerial",
     }
     detector, tracker = plan_camera(read_arguments(arguments))
     assert detector.parameters == {"preset": "aerial", "min_score": 0.1, "use_sim_time": False}
     assert tracker.parameters == {
         "preset": "aerial",
-        "classes": ["drone", "bird"],
+        "classes": ["car", "bus"],
         "use_sim_time": False,
     }
     assert detector.remappings == tracker.remappings == [("image", "/gate/image_raw")]
 
 
-@pytest.mark.parametrize("name", ["min_scor", "min_score", "loop", "camera", "image"])
+@pytest.mark.parametrize("name", ["min_scor", "min_score", "loop", "camera", "image", "classes"])
 def test_bad_argument_is_named_before_anything_starts(name):
     with pytest.raises(InputError, match=f"'{name}'"):
         read_arguments({name: "not valid"})
@@ -54,10 +54,10 @@ def paired(pairing, now_s, stamp_ns=None):
 def test_images_and_detections_pair_by_stamp_whichever_comes_first():
     pairing = Pairing(wait_s=1)
     for stamp_ns in (1, 2):
-        pairing.add_image(stamp_ns, SimpleNamespace(data=str(stamp_ns)))
+        pairing.add_image(stamp_ns, SimpleNamespace(data=str(stamp_ns)), 0)
     assert paired(pairing, 0, 2) == [(2, "2")]
     assert paired(pairing, 0, 3) == paired(pairing, 0, 4) == []
-    pairing.add_image(4, SimpleNamespace(data="4"))
+    pairing.add_image(4, SimpleNamespace(data="4"), 0.1)
     assert paired(pairing, 0.1) == [(3, None), (4, "4")]
 
 
@@ -67,6 +67,8 @@ def test_detections_stop_waiting_for_a_camera_that_has_stalled():
         assert paired(pairing, 2 * index, index) == []
         assert paired(pairing, 2 * index + 1) == [(index, None)]
     assert paired(pairing, 20, 9) == [(9, None)]
+    pairing.add_image(9, SimpleNamespace(data="9"), 20.1)
+    assert paired(pairing, 21, 10) == []
 
 
 def test_stamps_of_zero_use_the_time_of_arrival_with_one_warning(caplog):

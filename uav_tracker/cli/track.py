@@ -1,7 +1,6 @@
 """Track objects in a video, or in saved detections."""
 
 import argparse
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -10,20 +9,16 @@ from typing import TextIO
 from uav_tracker.cli.options import SOURCE_HELP, add_settings, frame_rate, settings_from
 from uav_tracker.cli.pictures import Pictures
 from uav_tracker.cli.running import Run, check_output
-from uav_tracker.columns import Tracks
+from uav_tracker.cli.saved_tracking import Result, SavedTracking
 from uav_tracker.errors import InputError
-from uav_tracker.io.frames import Frame, Source, whole_nanoseconds
+from uav_tracker.io.frames import Source
 from uav_tracker.io.read_ahead import read_ahead
 from uav_tracker.io.results import RESULT_SUFFIXES, TrackWriter
-from uav_tracker.io.saved import read_saved_boxes
 from uav_tracker.io.sequences import is_sequence, read_sequence_info
 from uav_tracker.io.sources import files_of, open_source
 from uav_tracker.io.video_writer import VIDEO_SUFFIXES
-from uav_tracker.pipeline import ClassFilter, Pipeline
-from uav_tracker.settings import PipelineSettings, TrackerSettings
-from uav_tracker.tracking.tracker import Tracker
-
-_log = logging.getLogger(__name__)
+from uav_tracker.pipeline import Pipeline
+from uav_tracker.settings import PipelineSettings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fps",
         type=frame_rate,
-        help="the rate of images or detections, which have no stamps (images: 30)",
+        help="the rate of detections or images (30), or in place of a video's own stamps",
     )
     add_outputs(parser, video=None)
     add_settings(parser, PipelineSettings)
@@ -55,6 +50,8 @@ def add_outputs(parser: argparse.ArgumentParser, video: Path | None) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if not (arguments.source or arguments.detections) and len(arguments.classes or []) > 1:
+        arguments.source = arguments.classes.pop()  # As in: --classes drone video.mp4
     settings = settings_from(arguments, PipelineSettings)
     source, fps, count = None, arguments.fps, 0
     inputs = files_of(arguments.source)
@@ -74,7 +71,10 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("--video and --show need a source of images")
 
     if arguments.detections:
-        _track_saved(arguments, settings, source, fps, count, [*inputs, arguments.detections])
+        _check_outputs(arguments, [*inputs, arguments.detections])
+        saved = SavedTracking(arguments.detections, settings)
+        fps, count = source.fps if source else fps, max(count, saved.frame_count)
+        _write(arguments, saved.results(source, fps, count), count, fps, saved.class_names, None)
     elif source:
         track_source(arguments, settings, source, inputs)
 
@@ -94,47 +94,6 @@ def track_source(
         _write(arguments, results, source.frame_count, source.fps, pipeline.class_names, report)
 
 
-def _track_saved(
-    arguments: argparse.Namespace,
-    settings: PipelineSettings,
-    source: Source | None,
-    fps: float,
-    count: int,
-    inputs: Sequence[Path],
-) -> None:
-    _check_outputs(arguments, inputs)
-    saved = read_saved_boxes(arguments.detections)
-    wanted = ClassFilter(settings.classes, saved.class_names)
-    tracker = Tracker(**settings.values(TrackerSettings))
-    tracker.warm_up(with_images=source is not None)
-    count = max(count, saved.frame_count, (source.frame_count or 0) if source else 0)
-
-    def results() -> Iterator[tuple[int, float, Frame | None, Tracks]]:
-        frames = read_ahead(source.frames) if source else None
-        for number, detections in enumerate(saved.frames(count), 1):
-            frame = next(frames, None) if frames else None
-            if frames and not frame:
-                if number > saved.frame_count:
-                    return
-                raise InputError(
-                    f"{arguments.detections} has boxes past the source's last frame, {number - 1}"
-                )
-            stamp_s = frame.stamp_s if frame else whole_nanoseconds((number - 1) / fps)
-            yield (
-                number,
-                stamp_s,
-                frame,
-                wanted(tracker.update(detections, stamp_s, frame.image_bgr if frame else None)),
-            )
-
-    _write(arguments, results(), count, source.fps if source else fps, saved.class_names, None)
-    if tracker.dropped_boxes:
-        _log.warning(
-            "%d boxes were NaN, infinite, empty or inverted, and were left out",
-            tracker.dropped_boxes,
-        )
-
-
 def _check_outputs(arguments: argparse.Namespace, inputs: Sequence[Path]) -> None:
     check_output(arguments.output, RESULT_SUFFIXES, inputs)
     check_output(arguments.video, VIDEO_SUFFIXES, inputs)
@@ -142,7 +101,7 @@ def _check_outputs(arguments: argparse.Namespace, inputs: Sequence[Path]) -> Non
 
 def _write(
     arguments: argparse.Namespace,
-    results: Iterator[tuple[int, float, Frame | None, Tracks]],
+    results: Iterator[Result],
     count: int | None,
     fps: float,
     class_names: Sequence[str],

@@ -9,8 +9,6 @@ import numpy as np
 Shape = tuple[int | None, ...]
 """None stands for a dimension that the model leaves free."""
 
-MAX_CACHED_SHAPES = 16
-
 
 @dataclass(frozen=True)
 class Signature:

@@ -1,6 +1,7 @@
 """OpenVINO on the CPU."""
 
 import sys
+from collections import Counter, deque
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from uav_tracker.engines.description import METADATA_KEY
-from uav_tracker.engines.engine import MAX_CACHED_SHAPES, Shape, Signature
+from uav_tracker.engines.engine import Shape, Signature
 from uav_tracker.errors import InputError
 
 _CONVERTER = "openvino.tools.ovc"
+_CACHED_SHAPES, _FREE_SHAPES, _REPEATS_TO_FIX = 24, 5, 30
 
 
 @cache
@@ -60,17 +62,33 @@ class OpenVinoEngine:
             # Pinned threads of several processes would all sit on the first cores.
             "ENABLE_CPU_PINNING": False,
         }
-        self._request = lru_cache(MAX_CACHED_SHAPES)(self._compile)
+        self._fixed: deque[tuple[int, ...]] = deque(maxlen=_CACHED_SHAPES - 1)
+        self._repeats: Counter[tuple[int, ...]] = Counter()
+        self._request = lru_cache(_CACHED_SHAPES)(self._compile)
 
     def run(self, batch: np.ndarray) -> np.ndarray:
-        output: np.ndarray = self._request(batch.shape).infer(batch, share_inputs=True)[0]
+        output: np.ndarray = self._request(self._shape_for(batch.shape)).infer(
+            batch, share_inputs=True
+        )[0]
         return output
 
-    def _compile(self, shape: tuple[int, ...]) -> Any:
-        """A graph of one fixed shape runs faster than a dynamic one."""
+    def _shape_for(self, shape: tuple[int, ...]) -> tuple[int, ...] | None:
+        """A fixed shape runs faster, but compiling one for each odd still would not pay."""
+        if shape not in self._fixed:
+            self._repeats[shape] += 1
+            if len(self._fixed) >= _FREE_SHAPES and self._repeats[shape] < _REPEATS_TO_FIX:
+                if len(self._repeats) > 1000:
+                    self._repeats.clear()
+                return None
+            self._fixed.append(shape)
+            del self._repeats[shape]
+        return shape
+
+    def _compile(self, shape: tuple[int, ...] | None) -> Any:
         try:
             model = self._model.clone()
-            model.reshape(list(shape))
+            if shape:
+                model.reshape(list(shape))
             return openvino_core().compile_model(model, "CPU", self._options).create_infer_request()
         except RuntimeError as error:
             raise InputError(f"{self.signature.path} cannot run on an input of {shape}") from error

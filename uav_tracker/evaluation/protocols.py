@@ -98,7 +98,9 @@ def visdrone_categories(class_names: Sequence[str]) -> np.ndarray:
 
 def read_truth(path: Path) -> np.ndarray:
     """With two more columns, which are NaN where the format lacks them."""
-    return read_numbers(path, 6, (1, 1, np.nan, np.nan))
+    truth = read_numbers(path, 6, (1, 1, np.nan, np.nan))
+    truth[:, 0] += (truth[:, 0] == 0).any()  # As for tracks, frames count from 1.
+    return truth
 
 
 def choose_protocol(name: str, truth_path: Path, truth: np.ndarray) -> str:
@@ -111,7 +113,8 @@ def choose_protocol(name: str, truth_path: Path, truth: np.ndarray) -> str:
     if np.isnan(truth[:, 9]).all() and (name.startswith(("MOT16", "MOT17")) or is_distractor.any()):
         return "mot17"
     # VisDrone's last columns are truncation and occlusion, where MOT15 has -1 or metres.
-    return "visdrone" if len(truth) and np.isin(truth[:, 8:], (0, 1, 2)).all() else "plain"
+    has_flags = np.isin(truth[:, 8:], (0, 1, 2)).all()
+    return "visdrone" if has_flags and np.isin(truth[:, 7], _VISDRONE_SCORED).any() else "plain"
 
 
 def _ignore_file(truth_path: Path) -> Path:

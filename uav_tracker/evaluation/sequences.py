@@ -1,5 +1,6 @@
 """Pair truth files with tracks, in the layouts that the benchmarks come in, and score them."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from uav_tracker.evaluation.protocols import (
     visdrone_categories,
 )
 from uav_tracker.io.saved import read_saved_boxes
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,12 @@ def measure_sequences(
         if settings.truth_class:
             labels[labels[:, 7] != settings.truth_class, 6] = 0
         pairs = apply_protocol(protocol, truth_path, labels, saved.rows)
+        if protocol == "visdrone" and len(saved.rows) > 2 * sum(len(kept) for _, kept in pairs):
+            _log.warning(
+                "%s: most boxes are in no category that VisDrone scores. A .txt must have "
+                "VisDrone's category numbers; a .csv may have names",
+                tracks_path,
+            )
         yield (
             name,
             protocol,

@@ -1,5 +1,6 @@
 """Still images, and folders of them."""
 
+import logging
 import re
 from collections.abc import Generator, Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ from uav_tracker.errors import InputError
 from uav_tracker.io.frames import Frame, Source, whole_nanoseconds
 from uav_tracker.pixels import as_bgr8
 
+_log = logging.getLogger(__name__)
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
 
 
@@ -18,16 +20,13 @@ def list_images(folder: Path) -> list[Path]:
     """The folder's images, with `2.jpg` before `10.jpg`."""
 
     def natural(path: Path) -> list[str | float]:
-        # Decimals are kept whole, for files named after their stamps.
-        parts = re.split(r"([0-9]+(?:\.[0-9]+$)?)", path.stem.casefold())
-        return [_number(part) if index % 2 else part for index, part in enumerate(parts)]
+        if re.fullmatch(r"[0-9]+\.[0-9]+", path.stem):  # Named after its stamp.
+            return ["", float(path.stem), ""]
+        parts = re.split("([0-9]+)", path.stem.casefold())
+        return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
     visible = (path for path in sorted(folder.iterdir()) if not path.name.startswith("."))
     return sorted((path for path in visible if path.suffix.lower() in IMAGE_SUFFIXES), key=natural)
-
-
-def _number(digits: str) -> float:
-    return float(digits) if "." in digits else int(digits)
 
 
 def decode_image(encoded: np.ndarray, name: str) -> np.ndarray:
@@ -47,7 +46,15 @@ def read_image(path: Path) -> np.ndarray:
 
 def open_images(paths: Sequence[Path], fps: float) -> Source:
     def frames() -> Generator[Frame, None, None]:
+        problems = 0
         for index, path in enumerate(paths):
-            yield Frame(read_image(path), whole_nanoseconds(index / fps), index + 1, path.name)
+            try:
+                image_bgr = read_image(path)
+            except InputError as error:
+                if (problems := problems + 1) == len(paths):
+                    raise
+                _log.warning("skipped frame %d: %s", index + 1, error)
+                continue
+            yield Frame(image_bgr, whole_nanoseconds(index / fps), index + 1, path.name)
 
     return Source(frames(), fps, len(paths))

@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +13,10 @@ from uav_tracker.columns import Detections
 from uav_tracker.errors import InputError
 from uav_tracker.io.tables import read_lines, read_numbers
 from uav_tracker.limits import MAX_CLASSES, MAX_FRAME_NUMBER
+from uav_tracker.presets import CLASSES
 
 _COLUMNS = ("frame", "id", "left", "top", "width", "height", "score", "class")
+_OPTIONAL = {"id": "-1", "score": "1", "class": "0"}
 
 
 @dataclass(frozen=True)
@@ -28,14 +30,14 @@ class SavedBoxes:
     def frame_count(self) -> int:
         return int(self.rows[:, 0].max(initial=0))
 
-    def frames(self, count: int) -> Iterator[Detections]:
-        """The detections of frames 1 to `count`, empty ones too."""
-        boxes, scores = xyxy_from_ltwh(self.rows[:, 2:6]), self.rows[:, 6].copy()
-        classes = self.rows[:, 7].astype(np.int64)
-        start = 0
-        for end in np.searchsorted(self.rows[:, 0], np.arange(count) + 1.5):
-            yield Detections(boxes[start:end], scores[start:end], classes[start:end])
-            start = end
+    @cached_property
+    def _frames(self) -> np.ndarray:
+        return self.rows[:, 0].copy()
+
+    def detections(self, frame_number: int) -> Detections:
+        start, end = self._frames.searchsorted((frame_number, frame_number + 1))
+        rows = self.rows[start:end]
+        return Detections(xyxy_from_ltwh(rows[:, 2:6]), rows[:, 6], rows[:, 7])
 
 
 def read_saved_boxes(path: Path) -> SavedBoxes:
@@ -50,6 +52,8 @@ def read_saved_boxes(path: Path) -> SavedBoxes:
             f"{path}: frame {wrong[0]:g} is not a whole number from 0 to {MAX_FRAME_NUMBER}"
         )
     frames += (frames == 0).any()
+    if (rows[:, 6] == -1).all():  # That is how MOTChallenge says "no scores".
+        rows[:, 6] = 1
     # MOTChallenge's own files have -1 or a world coordinate where ours have the class.
     if not np.isin(rows[:, 7], np.arange(MAX_CLASSES)).all():
         rows[:, 7] = 0
@@ -65,19 +69,27 @@ def _named_rows(path: Path) -> tuple[np.ndarray, list[str]] | None:
         lines[start:], delimiter=separator[0] if separator else " ", skipinitialspace=True
     )
     header = [cell.strip().lower() for cell in next(reader, [])]
-    if not set(header) >= set(_COLUMNS) - {"id"}:
+    header = ["score" if name in ("conf", "confidence") else name for name in header]
+    if not set(header) >= set(_COLUMNS) - set(_OPTIONAL):
+        if len(header) > 2 and header[0].startswith("frame") and "id" not in header[1]:
+            raise InputError(f"{path}: the header must name frame, left, top, width and height")
         return None
-    places = [header.index(name) if name in header else header.index("frame") for name in _COLUMNS]
     rows, labels = [], []
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
-                rows.append([float(cells[place]) for place in places[:-1]])
-                labels.append(cells[places[-1]].strip())
+                *numbers, label = (
+                    cells[header.index(n)] if n in header else _OPTIONAL[n] for n in _COLUMNS
+                )
+                rows.append([float(number) for number in numbers])
+                labels.append(label.strip())
     except (ValueError, IndexError, csv.Error) as error:
         raise InputError(f"{path}, line {start + reader.line_num}: {error}") from error
     table = np.array(rows).reshape(-1, 7)
     if all(re.fullmatch(r"-?[0-9]+(\.0*)?", label) for label in labels):
         return np.column_stack([table, np.array(labels, float)]), []
-    names, classes = np.unique(labels, return_inverse=True)
-    return np.column_stack([table, classes]), names.tolist()
+    # A preset's names keep the indices that its model gives them.
+    present = sorted(set(labels))
+    names = list(next((known for known in CLASSES.values() if set(known) >= set(present)), present))
+    indices = {name: index for index, name in enumerate(names)}
+    return np.column_stack([table, [indices[label] for label in labels]]), names

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cv2
 
-from uav_tracker.errors import InputError
+from uav_tracker.errors import InputError, SourceLostError
 from uav_tracker.io.frames import Frame, Source
 from uav_tracker.io.images import IMAGE_SUFFIXES, list_images, open_images
 from uav_tracker.io.sequences import is_sequence, read_sequence_info
@@ -18,7 +18,7 @@ from uav_tracker.io.video import open_video
 def open_source(name: str | Path, fps: float | None = None) -> Source:
     """A video, image, image folder, MOTChallenge folder or webcam.
 
-    `fps` gives stamps to images, which have none of their own. Its default is 30.
+    `fps` gives stamps to images, at 30 by default, and overrides a video's own.
     """
     path, given_fps, fps = Path(name), fps, fps or 30.0
     if "://" in str(name):
@@ -32,7 +32,9 @@ def open_source(name: str | Path, fps: float | None = None) -> Source:
         raise InputError(f"{name}: no such file or folder")
     if is_sequence(path):
         info = read_sequence_info(path)
-        return open_source(info.pictures, given_fps or info.fps)
+        return open_source(
+            info.pictures, given_fps or (info.fps if info.pictures.is_dir() else None)
+        )
     if path.is_dir():
         images = list_images(path)
         if not images:
@@ -40,7 +42,7 @@ def open_source(name: str | Path, fps: float | None = None) -> Source:
         return open_images(images, fps)
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return open_images([path], fps)
-    return open_video(path, fps)
+    return open_video(path, given_fps)
 
 
 def files_of(name: str | None) -> list[Path]:
@@ -65,7 +67,7 @@ def _open_webcam(device: int | str, fallback_fps: float) -> Source:
             for number in count(1):
                 delivered, image_bgr = capture.read()
                 if not delivered:
-                    raise InputError(f"webcam {device} stopped delivering frames")
+                    raise SourceLostError(f"webcam {device} stopped delivering frames")
                 yield Frame(image_bgr, time.monotonic() - start_s, number, str(device))
         finally:
             capture.release()

@@ -25,7 +25,8 @@ def read_numbers(path: Path, required: int, defaults: tuple[float, ...] = ()) ->
     has_header = False
     for number, line in enumerate(read_lines(path), 1):
         line = line.replace('"', "").strip().rstrip(",; \t")
-        if not line or line.startswith("#"):
+        # A spreadsheet's #REF! is an error, not a comment.
+        if not line or re.match(r"#(?![A-Z/0]+[!?]|N/A)", line):
             continue
         cells = line.split(";" if ";" in line else "," if "," in line else None)
         if not rows and not has_header and not any(re.match(r"\s*[-+.]?\d", c) for c in cells):

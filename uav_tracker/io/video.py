@@ -13,13 +13,14 @@ from av.video.reformatter import VideoReformatter
 from uav_tracker.errors import InputError
 from uav_tracker.io.frames import Frame, Source, whole_nanoseconds
 from uav_tracker.limits import check_image_size
+from uav_tracker.pixels import as_bgr8
 
 _log = logging.getLogger(__name__)
 _SLACK_S = 0.5
 _TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg will play a text file as a video.
 
 
-def open_video(path: Path, fallback_fps: float) -> Source:
+def open_video(path: Path, given_fps: float | None) -> Source:
     try:
         # An absolute path, since FFmpeg would take `12:30.mp4` for a protocol and an address.
         container = av.open(str(path.absolute()), metadata_errors="replace")
@@ -30,23 +31,27 @@ def open_video(path: Path, fallback_fps: float) -> Source:
         container.close()
         raise InputError(f"{path} is not a video")
     check_image_size(stream.width, stream.height)
-    fps = float(stream.guessed_rate or stream.average_rate or fallback_fps)
-    return Source(_frames(container, path, fps), fps, stream.frames or None)
+    fps = float(given_fps or stream.guessed_rate or stream.average_rate or 30)
+    return Source(_frames(container, path, fps, given_fps is None), fps, stream.frames or None)
 
 
-def _frames(container: InputContainer, path: Path, fps: float) -> Generator[Frame, None, None]:
+def _frames(
+    container: InputContainer, path: Path, fps: float, use_own_stamps: bool
+) -> Generator[Frame, None, None]:
     converter = VideoReformatter()
     number, stamp_s, origin_s = 0, -1 / fps, None
     with container:
         for number, picture in enumerate(_pictures(container, path), 1):
-            if picture.time is None:
+            if picture.time is None or not use_own_stamps:
                 stamp_s += 1 / fps
             else:
                 if origin_s is None or picture.time - origin_s <= stamp_s:
                     # The first frame, or a clock that restarts where two recordings were joined.
                     origin_s = picture.time - (stamp_s + 1 / fps)
                 stamp_s = picture.time - origin_s
-            image_bgr = converter.reformat(picture, format="bgr24").to_ndarray()
+            is_deep_grey = picture.format.name.startswith("gray1")  # Thermal, of 10 to 16 bits.
+            layout = "gray16le" if is_deep_grey else "bgr24"
+            image_bgr = as_bgr8(converter.reformat(picture, format=layout).to_ndarray())
             upright = np.ascontiguousarray(np.rot90(image_bgr, round(picture.rotation / 90)))
             yield Frame(upright, whole_nanoseconds(stamp_s), number, path.name)
     if not number:

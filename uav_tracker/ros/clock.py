@@ -14,18 +14,19 @@ class CameraClock:
         self._first_ns: int | None = None
         self._last_ns: int | None = None
         self._last_s, self._last_arrival_s = 0.0, 0.0
-        self._has_warned = False
+        self.lacks_stamps = False
 
     def seconds(self, stamp_ns: int) -> float:
         if self._first_ns is None:
             self._first_ns = stamp_ns
         arrival_s = time.monotonic()
         if stamp_ns == self._last_ns == 0:  # A single 0 is only the start of a simulation.
-            if not self._has_warned:
+            if not self.lacks_stamps:
                 _log.warning("%s has no stamps; using the time of arrival", self._topic)
-            self._has_warned = True
+            self.lacks_stamps = True
             self._last_s += arrival_s - self._last_arrival_s
         else:
+            self.lacks_stamps = False
             self._last_s = (stamp_ns - self._first_ns) / 1e9
         self._last_ns, self._last_arrival_s = stamp_ns, arrival_s
         return self._last_s

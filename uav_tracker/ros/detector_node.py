@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray, LabelInfo, VisionClass
 
@@ -11,7 +10,7 @@ from uav_tracker.io.cdr import Boxes, pack_boxes
 from uav_tracker.ros.clock import CameraClock
 from uav_tracker.ros.inputs import Input
 from uav_tracker.ros.messages import header_of, pixels_of
-from uav_tracker.ros.node import RESULT_DEPTH, SettingsNode
+from uav_tracker.ros.node import LATCHED, RESULT_DEPTH, SettingsNode
 from uav_tracker.ros.settings import DetectorNodeSettings
 
 
@@ -32,12 +31,11 @@ class _Camera:
         self._publisher = node.create_publisher(
             Detection2DArray, prefix + "detections", RESULT_DEPTH
         )
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         classes = [
             VisionClass(class_id=i, class_name=name) for i, name in enumerate(detector.class_names)
         ]
         labels = LabelInfo(class_map=classes, threshold=settings.min_score)
-        node.create_publisher(LabelInfo, prefix + "label_info", latched).publish(labels)
+        node.create_publisher(LabelInfo, prefix + "label_info", LATCHED).publish(labels)
         self._images = Input(node, prefix + "image", Image, settings.queue, self._on_image)
         self._clock = CameraClock(self._images.topic)
 

@@ -47,7 +47,9 @@ def camera_launch(launch_file: str, defaults: Mapping[str, str]) -> Any:
 
 
 def _stop_the_rest(event: Any, context: Any) -> Any:
-    return None if context.is_shutdown else Shutdown(reason=f"{event.process_name} has exited")
+    """After a failure. When a file has merely ended, the others may still be working through it."""
+    has_failed = event.returncode != 0 and not context.is_shutdown
+    return Shutdown(reason=f"{event.process_name} has failed") if has_failed else None
 
 
 def _rviz(settings: LaunchSettings) -> list[Any]:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.validate_topic_name import validate_topic_name
 
 from uav_tracker.declaration import Settings
@@ -16,6 +17,7 @@ S = TypeVar("S", bound=Settings)
 _log = logging.getLogger(__name__)
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 _WARNING_PERIOD_S = 5.0
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 RESULT_DEPTH = 100
 """Detections and tracks are small, so a reader may fall seconds behind and lose none."""
 

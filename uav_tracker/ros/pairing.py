@@ -18,14 +18,17 @@ class Pairing:
         self._wait_s = wait_s
         self._images: OrderedDict[int, Any] = OrderedDict()
         self._waiting: deque[tuple[Boxes, float]] = deque()
+        self._gone_without: OrderedDict[int, float] = OrderedDict()
         self._newest_ns, self._misses = -1, 0
 
     @property
     def is_waiting(self) -> bool:
         return bool(self._waiting)
 
-    def add_image(self, stamp_ns: int, message: Any) -> None:
+    def add_image(self, stamp_ns: int, message: Any, now_s: float) -> None:
         self._images[stamp_ns], self._newest_ns = message, stamp_ns
+        if stamp_ns in self._gone_without:  # The camera is back, only behind its detections.
+            self._misses = 0 if now_s <= self._gone_without[stamp_ns] else self._misses
         while len(self._images) > min(
             _MOST_IMAGES, 2 + _MOST_IMAGE_BYTES // (len(message.data) + 1)
         ):
@@ -52,5 +55,8 @@ class Pairing:
             else:
                 # After a few in a row nothing waits, until an image is on time again.
                 self._misses += has_camera
+                self._gone_without[stamp_ns] = deadline_s
+                if len(self._gone_without) > _MOST_IMAGES:
+                    self._gone_without.popitem(last=False)
             self._waiting.popleft()
             yield boxes, image

@@ -7,6 +7,7 @@ from typing import Any
 
 from uav_tracker.declaration import Settings, setting
 from uav_tracker.errors import InputError
+from uav_tracker.presets import CLASSES
 from uav_tracker.ros.settings import DetectorNodeSettings, SourceNodeSettings, TrackerNodeSettings
 
 
@@ -41,6 +42,8 @@ def read_arguments(arguments: Mapping[str, str]) -> LaunchSettings:
     for name in ("image", "camera"):
         if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", getattr(settings, name), re.ASCII):
             raise InputError(f"setting '{name}': '{getattr(settings, name)}' is not a ROS name")
+    if not settings.model:
+        settings.check_classes(CLASSES[settings.preset])
     if settings.cameras:
         raise InputError("this launch file serves one camera; name it with 'camera', not 'cameras'")
     return settings

@@ -82,5 +82,5 @@ class SourceNode(SettingsNode):
             self._due_s = max(self._due_s + gap_s, time.monotonic() + gap_s / 2)
         else:
             self._publisher.wait_for_all_acked(Duration(seconds=2))
-            time.sleep(_SETTLE_S)  # Under launch, this node's exit stops the others.
+            _log.info("%s has ended", self._settings.source)
             self.is_finished = True

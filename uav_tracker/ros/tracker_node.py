@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import CompressedImage, Image
-from vision_msgs.msg import Detection2DArray
+from vision_msgs.msg import Detection2DArray, LabelInfo
 
 from uav_tracker.columns import Detections, Tracks
 from uav_tracker.errors import InputError
@@ -16,7 +16,7 @@ from uav_tracker.limits import MAX_CLASSES
 from uav_tracker.ros.clock import CameraClock
 from uav_tracker.ros.inputs import Input, steady_timer
 from uav_tracker.ros.messages import header_of, image_message, jpeg_message, pixels_of
-from uav_tracker.ros.node import RESULT_DEPTH, SettingsNode
+from uav_tracker.ros.node import LATCHED, RESULT_DEPTH, SettingsNode
 from uav_tracker.ros.pairing import Pairing
 from uav_tracker.ros.settings import TrackerNodeSettings
 from uav_tracker.settings import TrackerSettings
@@ -44,12 +44,9 @@ class _Camera:
         self, node: SettingsNode, prefix: str, tracker: Tracker, settings: TrackerNodeSettings
     ) -> None:
         self._node, self._tracker, self._wanted = node, tracker, settings.classes
-        namespace = node.resolve_topic_name(prefix + "tracks", only_expand=True).removesuffix(
-            "tracks"
-        )
-        self._id_prefix = (
-            f"{namespace.strip('/').replace('/', '.') or 'camera'}/{secrets.token_hex(4)}/"
-        )
+        topic = node.resolve_topic_name(prefix + "tracks", only_expand=True)
+        camera = ".".join(topic.split("/")[1:-1]) or "camera"
+        self._id_prefix = f"{camera}/{secrets.token_hex(4)}/"
         self._class_indices: dict[str, int] = {}
         self._has_started = False
         self._pairing, self._painter = Pairing(settings.image_wait_s), Painter()
@@ -68,9 +65,20 @@ class _Camera:
             node, prefix + "detections", Detection2DArray, RESULT_DEPTH, self._on_detections
         )
         self._clock = CameraClock(self._detections.topic)
+        if self._wanted:
+            node.create_subscription(LabelInfo, prefix + "label_info", self._on_labels, LATCHED)
+
+    def _on_labels(self, message: Any) -> None:
+        names = [one.class_name for one in message.class_map]
+        if unknown := set(self._wanted) - {
+            *names,
+            *(str(one.class_id) for one in message.class_map),
+        }:
+            problem = f"no class {', '.join(sorted(unknown))} among {', '.join(names)}"
+            self._node.warn_about("setting 'classes'", problem)
 
     def _on_image(self, message: Any) -> None:
-        self._pairing.add_image(header_of(message).stamp_ns, message)
+        self._pairing.add_image(header_of(message).stamp_ns, message, time.monotonic())
         self._drain()
 
     def _on_detections(self, data: bytes) -> None:
@@ -104,8 +112,10 @@ class _Camera:
     def _track(self, boxes: Boxes, image_bgr: np.ndarray | None) -> None:
         classes = [self._class_indices[name] for name in boxes.class_names]
         stamp_s, late_frames = self._clock.seconds(boxes.header.stamp_ns), self._tracker.late_frames
+        detections = Detections(boxes.boxes_xyxy, boxes.scores, classes)
+        # Without stamps the image may be of a later frame: good to look at, but not to track by.
         tracks = self._tracker.update(
-            Detections(boxes.boxes_xyxy, boxes.scores, classes), stamp_s, image_bgr
+            detections, stamp_s, None if self._clock.lacks_stamps else image_bgr
         )
         if self._tracker.late_frames > late_frames:
             return  # An empty message would say that the sky is clear.

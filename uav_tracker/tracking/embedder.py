@@ -12,7 +12,7 @@ from uav_tracker.settings import EngineSettings, TrackerSettings
 from uav_tracker.tracking.crops import crop_boxes
 
 MAX_CROPS = 32
-_BUCKETS = (2, 8, MAX_CROPS)
+_BUCKETS = (8, MAX_CROPS)
 _IMAGENET_MEAN_RGB = np.array([123.675, 116.28, 103.53], np.float32)
 _IMAGENET_DEVIATION_RGB = np.array([58.395, 57.12, 57.375], np.float32)
 

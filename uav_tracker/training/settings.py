@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from uav_tracker.declaration import Settings, setting
 from uav_tracker.errors import InputError
+from uav_tracker.presets import CLASSES
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class TrainingSettings(Settings):
         choices=("speck", "speck-dense", "anib-narrow"),
     )
     classes: tuple[str, ...] = setting(
-        ("drone", "bird", "aeroplane", "helicopter"),
+        CLASSES["airspace"],
         "The classes to learn, in the order of MOTChallenge class numbers 1, 2 and so on.",
     )
     rename: tuple[str, ...] = setting(
