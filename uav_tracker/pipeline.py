@@ -32,6 +32,7 @@ class Pipeline:
         self.settings.check_classes(self.class_names)
         self._filter = ClassFilter(self.settings.classes, self.class_names)
         self.tracker = Tracker(**self.settings.values(TrackerSettings))
+        self.tracker.name_classes(self.class_names)
         self.tracker.warm_up(with_images=True)
 
     def step(self, image_bgr: np.ndarray, stamp_s: float) -> Tracks:

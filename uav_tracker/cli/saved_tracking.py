@@ -32,6 +32,7 @@ class SavedTracking:
         self.class_names = names + absent
         self._wanted = ClassFilter(settings.classes, self.class_names)
         self._tracker = Tracker(**settings.values(TrackerSettings))
+        self._tracker.name_classes(self.class_names)
 
     def results(self, source: Source | None, fps: float, count: int) -> Iterator[Result]:
         """Without a `source`, `count` frames at `fps`."""

@@ -84,9 +84,11 @@ class _Camera:
     def _on_detections(self, data: bytes) -> None:
         boxes = unpack_boxes(data)
         for name in boxes.class_names:
-            if name not in self._class_indices and len(self._class_indices) == MAX_CLASSES:
-                raise InputError(f"its class names are past the limit of {MAX_CLASSES}")
-            self._class_indices.setdefault(name, len(self._class_indices))
+            if name not in self._class_indices:
+                if len(self._class_indices) == MAX_CLASSES:
+                    raise InputError(f"its class names are past the limit of {MAX_CLASSES}")
+                self._class_indices[name] = len(self._class_indices)
+                self._tracker.name_classes(list(self._class_indices))
         if self._images and not self._has_started:
             self._images.refresh()  # The camera may have appeared since it was last looked for.
         self._has_started = True

@@ -39,6 +39,13 @@ def drone(rng: np.random.Generator) -> list[Part]:
     if leg > 0.5:  # Long legs make room for a camera.
         camera = np.vstack([0.35 * waist + lid, 0.35 * waist + 0.7 * leg * _DOWN])
         parts.append(Part(camera, 0.6 * body))
+    if rng.random() < 0.3:  # Guards or ducts round the rotors.
+        rims = [motor + 0.5 * _RING for motor in motors]
+        parts += [_rod(frame, arm / 2, rim[i - 1], rim[i]) for rim in rims for i in range(len(rim))]
+    if rng.random() < 0.35:  # Parts in sun and in shade, or hot and cold.
+        parts = [
+            part._replace(bgr=part.bgr * rng.uniform(0.15, 1) ** rng.integers(2)) for part in parts
+        ]
     return parts
 
 

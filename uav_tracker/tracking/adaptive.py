@@ -1,5 +1,7 @@
 """The default tracker: DeepSORT's stages, with every scale learned from the stream."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from uav_tracker.columns import Detections, Tracks
@@ -11,6 +13,7 @@ from uav_tracker.tracking.flow import BackgroundFlow
 from uav_tracker.tracking.noise import FIRST_NOISE
 from uav_tracker.tracking.scores import FIRST_CLEAR_SCORE
 from uav_tracker.tracking.tables import SCENE, TRACK
+from uav_tracker.tracking.turning import STEADY_CLASS
 
 
 class AdaptiveTracker:
@@ -29,6 +32,9 @@ class AdaptiveTracker:
         self._flow = BackgroundFlow() if settings.camera_motion else None
         self._appearance: Appearance | None = None
         self._clock_s, self._max_recall_s = 0.0, settings.max_recall_s
+
+    def name_classes(self, names: Sequence[str]) -> None:
+        self._scene["steady_class"] = names.index(STEADY_CLASS) if STEADY_CLASS in names else np.nan
 
     @property
     def last_id(self) -> int:

@@ -21,6 +21,7 @@ from uav_tracker.tracking.scores import (
 )
 from uav_tracker.tracking.screening import is_usable
 from uav_tracker.tracking.tables import SIGHTING, Record, Table, X, Y
+from uav_tracker.tracking.turning import class_of, note_heading
 
 
 @helper
@@ -132,6 +133,7 @@ def conclude(table: Table, scenes: Table, sightings: Table) -> tuple[np.ndarray,
             continue
         sighting = sightings[track.sighting]
         correct_filters(track, sighting, scene, track.id > 0 and track.hits > 1)
+        note_heading(track, scene)
         lifecycle.note_hit(track, sighting, scene)
         for axis in range(2):
             half = (sighting.height if axis else sighting.width) / 2
@@ -169,7 +171,7 @@ def _report(tracks: Table, sightings: Table, scene: Record) -> tuple[np.ndarray,
                 boxes[count, 2 + axis] = track.filters[axis, 0, VALUE] + half
                 velocities[count, axis] = track.filters[axis, 0, RATE]
             classes[count], ids[count], predicted[count] = (
-                track.votes[0, 0],
+                class_of(track, scene),
                 track.id,
                 track.misses > 0,
             )

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -34,6 +35,7 @@ class Tracker:
         self.late_frames = 0
         """Frames dropped for a stamp no later than the one before."""
         self._dropped_before = 0
+        self._class_names: Sequence[str] = ()
         self._start(last_id=0)
 
     @cached_property
@@ -72,6 +74,12 @@ class Tracker:
         self._stamp_s, self._late_run = float(stamp_s), 0
         return self._algorithm.update(detections, dt, image, embedder)
 
+    def name_classes(self, names: Sequence[str]) -> None:
+        """Optional. With images, a track that turns sharply is then not called an `aeroplane`."""
+        self._class_names = names
+        if isinstance(self._algorithm, AdaptiveTracker):
+            self._algorithm.name_classes(names)
+
     def reset(self) -> None:
         """Forget every track. IDs go on counting, so none is used twice."""
         self._dropped_before = self.dropped_boxes
@@ -90,6 +98,7 @@ class Tracker:
     def _start(self, last_id: int) -> None:
         algorithm = DeepSort if self.settings.tracker == "deepsort" else AdaptiveTracker
         self._algorithm: AdaptiveTracker | DeepSort = algorithm(self.settings, last_id)
+        self.name_classes(self._class_names)
         self._stamp_s, self._late_run = -math.inf, 0
         self._image_shape = ()
 
