@@ -50,5 +50,5 @@ def run_tracker(tracker, frames):
 
 def run_pipeline(pipeline, source):
     """Every frame's tracks, as rows to score."""
-    results = ((f.number, pipeline.step(f.image_bgr, f.stamp_s)) for f in source.frames)
-    return np.vstack([mot_rows(number, t.ids, t.boxes_xyxy) for number, t in results])
+    results = pipeline.run(source.frames)
+    return np.vstack([mot_rows(frame.number, t.ids, t.boxes_xyxy) for frame, t in results])

@@ -1,12 +1,17 @@
 """Images and stamps in, tracks out."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from uav_tracker.columns import Tracks
 from uav_tracker.detection.detector import Detector, Shot
+from uav_tracker.detection.lanes import detect_in_lanes
+from uav_tracker.detection.tiling import WHOLE_FRAME_PIXELS
+from uav_tracker.io.frames import Frame
 from uav_tracker.pixels import as_bgr8
 from uav_tracker.settings import PipelineSettings, TrackerSettings
 from uav_tracker.tracking.tracker import Tracker
@@ -34,6 +39,21 @@ class Pipeline:
         self.tracker = Tracker(**self.settings.values(TrackerSettings))
         self.tracker.name_classes(self.class_names)
         self.tracker.warm_up(with_images=True)
+
+    def run(self, frames: Iterable[Frame]) -> Generator[tuple[Frame, Tracks], None, None]:
+        """The tracks that `step` would give, sooner. It reads ahead, so it is for files."""
+        frames = iter(frames)
+        if (first := next(frames, None)) is None:
+            return
+        frames = chain([first], frames)
+        # In larger frames, where to look depends on what the last frame held.
+        if first.image_bgr.shape[0] * first.image_bgr.shape[1] > WHOLE_FRAME_PIXELS:
+            yield from ((frame, self.step(frame.image_bgr, frame.stamp_s)) for frame in frames)
+            return
+        with closing(detect_in_lanes(self.detector, frames, lambda f: f.image_bgr)) as found:
+            for frame, detections in found:
+                tracks = self.tracker.update(detections, frame.stamp_s, frame.image_bgr)
+                yield frame, self._filter(tracks)
 
     def step(self, image_bgr: np.ndarray, stamp_s: float) -> Tracks:
         image_bgr = as_bgr8(image_bgr)

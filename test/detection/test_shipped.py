@@ -101,3 +101,11 @@ def test_presets_have_their_classes(detector):
 def test_embedding_is_refused_as_a_detector():
     with pytest.raises(InputError, match="not a detector"):
         Pipeline(model=presets.embedding_path("airspace"))
+
+
+def test_run_gives_the_tracks_of_step():
+    frames, stepped = list(CrossingScene(SceneSettings(duration_s=1)).source().frames), Pipeline()
+    results = list(Pipeline(threads=2).run(frames))
+    assert [frame.number for frame, _ in results] == list(range(1, 31))
+    for frame, tracks in results:
+        np.testing.assert_equal(vars(tracks), vars(stepped.step(frame.image_bgr, frame.stamp_s)))

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from uav_tracker.cli.options import SOURCE_HELP, add_settings, settings_from
 from uav_tracker.cli.running import Run, check_output
-from uav_tracker.detection.detector import Detector, Shot
+from uav_tracker.detection.detector import Detector
+from uav_tracker.detection.lanes import detect_in_lanes
 from uav_tracker.io.read_ahead import read_ahead
 from uav_tracker.io.results import RESULT_SUFFIXES, DetectionWriter
 from uav_tracker.io.sources import files_of, open_source
@@ -34,8 +35,8 @@ def run(arguments: argparse.Namespace) -> None:
             output.suffix.lower() if output else ".csv",
             detector.class_names,
         )
-        for frame in run.frames(frames, source.frame_count, "detecting"):
-            (detections,) = detector.detect([Shot(frame.image_bgr)])
+        found = run.enter_context(closing(detect_in_lanes(detector, frames, lambda f: f.image_bgr)))
+        for frame, detections in run.frames(found, source.frame_count, "detecting"):
             writer.write(frame.number, frame.file_name, detections)
             count += len(detections)
     run.finish(f"{count} detections", [output])

@@ -88,9 +88,11 @@ def track_source(
 ) -> None:
     _check_outputs(arguments, inputs)
     pipeline = Pipeline(**settings.values())
-    # Reading ahead of a live camera would only add delay.
     with closing(source.frames if source.live else read_ahead(source.frames)) as frames:
-        results = ((f.number, f.stamp_s, f, pipeline.step(f.image_bgr, f.stamp_s)) for f in frames)
+        # Reading ahead of a live camera would only add delay.
+        live = ((frame, pipeline.step(frame.image_bgr, frame.stamp_s)) for frame in frames)
+        tracked = live if source.live else pipeline.run(frames)
+        results = ((frame.number, frame.stamp_s, frame, tracks) for frame, tracks in tracked)
         _write(arguments, results, source.frame_count, source.fps, pipeline.class_names, report)
 
 

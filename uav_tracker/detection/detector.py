@@ -3,9 +3,12 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from uav_tracker.columns import Detections
@@ -41,8 +44,19 @@ class Detector:
             lambda: TileSchedule(settings.scan_period_s)
         )
         self.class_names: tuple[str, ...] = self._model.class_names
-        self.engine_name = engine.name
+        self.engine_name, self._settings = engine.name, settings
         self._introduction = f"detecting with {path.name} on {engine.name}"
+
+    @cached_property
+    def halves(self) -> list["Detector"]:
+        """Two copies with half the threads each; or this one, on a GPU or a single core."""
+        threads = (self._settings.threads or cv2.getNumberOfCPUs()) // 2
+        if not threads or self.engine_name.startswith("cuda"):
+            return [self]
+        halves = [Detector(replace(self._settings, threads=threads)) for _ in range(2)]
+        for half in halves:
+            half._introduction = ""
+        return halves
 
     def introduce(self) -> None:
         """Log, once, what really runs. The first `detect` does so, after any start-up error."""

@@ -43,9 +43,7 @@ def drone(rng: np.random.Generator) -> list[Part]:
         rims = [motor + 0.5 * _RING for motor in motors]
         parts += [_rod(frame, arm / 2, rim[i - 1], rim[i]) for rim in rims for i in range(len(rim))]
     if rng.random() < 0.35:  # Parts in sun and in shade, or hot and cold.
-        parts = [
-            part._replace(bgr=part.bgr * rng.uniform(0.15, 1) ** rng.integers(2)) for part in parts
-        ]
+        parts = [p._replace(bgr=p.bgr * rng.uniform(0.15, 1) ** rng.integers(2)) for p in parts]
     return parts
 
 
