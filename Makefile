@@ -27,9 +27,9 @@ test-long: $(TEST_VENV)/ready
 	.venv/bin/pip install --quiet --use-pep517 --editable .
 	touch $@
 
-$(TEST_VENV)/ready: setup.py test/requirements.txt test/build_vision_msgs.py
+$(TEST_VENV)/ready: setup.py test/requirements.txt test/build_messages.py
 	$(PYTHON) -m venv $(TEST_VENV)
 	touch $(TEST_VENV)/COLCON_IGNORE
 	$(IN_TEST_VENV) pip install --quiet --use-pep517 --editable . -r test/requirements.txt
-	$(IN_TEST_VENV) python test/build_vision_msgs.py
+	$(IN_TEST_VENV) python test/build_messages.py
 	touch $@

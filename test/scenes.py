@@ -6,6 +6,23 @@ from onnx import helper, numpy_helper
 
 from uav_tracker import Detections
 from uav_tracker.boxes import cxcywh_from_xyxy, ious, xyxy_from_cxcywh
+from uav_tracker.simulation.backdrops import sky
+from uav_tracker.simulation.flyers import drone
+from uav_tracker.simulation.sprites import render
+
+AIRFRAME = drone(np.random.default_rng(4))
+
+
+def clear_sky(width, height):
+    return sky(np.random.default_rng(0), width, height, cloud_cover=-1, horizon=2)
+
+
+def with_drone(image, x, y, span_px):
+    image, sprite = image.copy(), render(AIRFRAME, span_px, (0.5, 0.2, 0.05))
+    height, width = sprite.alpha.shape
+    left, top = x - width // 2, y - height // 2
+    sprite.draw(image, left, top)
+    return image, np.array([[left, top, left + width, top + height]], float)
 
 
 def boxes_at(centres, size=20.0, score=0.9, classes=0):

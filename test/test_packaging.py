@@ -68,7 +68,7 @@ def test_node_without_its_dependencies_names_the_interpreter():
     result = subprocess.run(
         [sys.executable, "-S", "-c", program], cwd=ROOT, capture_output=True, text=True
     )
-    assert result.returncode == 1
+    assert result.returncode == 2
     assert f"cannot be imported by {sys.executable}" in result.stderr
 
 

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from uav_tracker.errors import InputError
 
 C = TypeVar("C", bound="_Columns")
+Motion = tuple[complex, complex]
+"""`(shift, turn)`: the background at z = x + iy has moved by shift + turn·z in this frame."""
 
 
 @dataclass(eq=False)

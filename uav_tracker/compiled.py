@@ -1,7 +1,6 @@
 """Numba, with a cache that is safe across upgrades."""
 
 import hashlib
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,15 +9,18 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable
 
+from uav_tracker.caches import cache_folder
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _cache_folder() -> Path:
     """Numba checks only a function's own file, and would keep stale copies of what it calls."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("tracking/*.py")))
+    root = Path(__file__).parent
+    paths = sorted([*root.glob("tracking/*.py"), *root.glob("detection/*.py")])
+    sources = (path.read_bytes() for path in paths)
     digest = hashlib.sha256(b"".join(sources)).hexdigest()[:16]
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(numba.config.CACHE_DIR or Path(home, "uav_tracker"), digest)
+    return Path(numba.config.CACHE_DIR or cache_folder(), digest)
 
 
 _CACHE_FOLDER = _cache_folder()

@@ -11,6 +11,7 @@ from uav_tracker.errors import InputError
 
 T = TypeVar("T")
 S = TypeVar("S", bound="Settings")
+_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Declaration:
     help: str
     limits: tuple[float, float] | None
     choices: tuple[str, ...]
+    live: bool
+    """Whether it can change while running."""
 
     @property
     def kind(self) -> type:
@@ -42,9 +45,9 @@ class Declaration:
         return ",".join(self.default) if self.kind is tuple else str(self.default).lower()
 
     def from_text(self, text: str) -> Any:
-        """A typed value from a launch argument. Bad text is left for `checked` to refuse."""
+        """A typed value from a launch argument or a rig file. `checked` refuses bad text."""
         if self.kind is bool:
-            return {"true": True, "false": False}.get(text.lower(), text)
+            return _TRUTHS.get(text.lower(), text)
         if self.kind is tuple:
             return text.strip("[]").replace("'", "").replace('"', "")
         try:
@@ -72,10 +75,14 @@ class Declaration:
 
 
 def setting(
-    default: T, help: str, limits: tuple[float, float] | None = None, choices: tuple[str, ...] = ()
+    default: T,
+    help: str,
+    limits: tuple[float, float] | None = None,
+    choices: tuple[str, ...] = (),
+    live: bool = False,
 ) -> T:
     """Declare a field of a `Settings` class. A number must have `limits`."""
-    metadata = {"help": help, "limits": limits, "choices": choices}
+    metadata = {"help": help, "limits": limits, "choices": choices, "live": live}
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -92,6 +99,10 @@ class Settings:
         return [Declaration(f.name, f.default, **f.metadata) for f in dataclasses.fields(cls)]
 
     @classmethod
+    def live(cls) -> list[Declaration]:
+        return [declared for declared in cls.declarations() if declared.live]
+
+    @classmethod
     def parse(cls: type[S], values: Mapping[str, Any]) -> S:
         """Build the group from a user's values, refusing any name that it does not have."""
         known = [declared.name for declared in cls.declarations()]
@@ -101,6 +112,13 @@ class Settings:
                 hint = f"did you mean '{close[0]}'?" if close else "known: " + ", ".join(known)
                 raise InputError(f"unknown setting '{name}'; {hint}")
         return cls(**values)
+
+    @classmethod
+    def parse_text(cls: type[S], texts: Mapping[str, str]) -> S:
+        declared = {d.name: d for d in cls.declarations()}
+        return cls.parse(
+            {k: declared[k].from_text(v) if k in declared else v for k, v in texts.items()}
+        )
 
     def values(self, group: "type[Settings] | None" = None) -> dict[str, Any]:
         """The values by name, or only those of an inherited `group`."""

@@ -4,13 +4,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from uav_tracker.secrecy import without_secrets
+
 
 class InputError(ValueError):
     """A file, model, setting or message that cannot be used. The text is one line for the user."""
 
-
-class SourceLostError(InputError):
-    """A live source has stopped. What it gave so far is good, and cannot be had again."""
+    def __init__(self, text: str) -> None:
+        super().__init__(without_secrets(text))
 
 
 def one_line(error: BaseException) -> str:
@@ -26,5 +27,5 @@ def needing_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise InputError(
             f"{error.name} is not installed for {sys.executable}; "
-            f"in uav_tracker's folder, run: pip install '.[{extra}]'"
+            "in uav_tracker's folder, run: pip install " + (f"'.[{extra}]'" if extra else ".")
         ) from error

@@ -2,16 +2,15 @@
 
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from uav_tracker.columns import Tracks
+from uav_tracker.columns import Detections, Motion, Tracks
 from uav_tracker.detection.detector import Detector, Shot
 from uav_tracker.detection.lanes import detect_in_lanes
-from uav_tracker.detection.tiling import WHOLE_FRAME_PIXELS
 from uav_tracker.io.frames import Frame
+from uav_tracker.io.read_ahead import read_ahead
 from uav_tracker.pixels import as_bgr8
 from uav_tracker.settings import PipelineSettings, TrackerSettings
 from uav_tracker.tracking.tracker import Tracker
@@ -21,7 +20,7 @@ class ClassFilter:
     """Keeps the tracks of the wanted classes, or all of them if none is named."""
 
     def __init__(self, wanted: Sequence[str], class_names: Sequence[str]) -> None:
-        self._is_wanted = np.array([name in wanted for name in class_names]) if wanted else None
+        self._is_wanted = np.isin(class_names, wanted) if wanted else None
 
     def __call__(self, tracks: Tracks) -> Tracks:
         return tracks if self._is_wanted is None else tracks[self._is_wanted[tracks.classes]]
@@ -42,20 +41,24 @@ class Pipeline:
 
     def run(self, frames: Iterable[Frame]) -> Generator[tuple[Frame, Tracks], None, None]:
         """The tracks that `step` would give, sooner. It reads ahead, so it is for files."""
-        frames = iter(frames)
-        if (first := next(frames, None)) is None:
-            return
-        frames = chain([first], frames)
-        # In larger frames, where to look depends on what the last frame held.
-        if first.image_bgr.shape[0] * first.image_bgr.shape[1] > WHOLE_FRAME_PIXELS:
-            yield from ((frame, self.step(frame.image_bgr, frame.stamp_s)) for frame in frames)
-            return
-        with closing(detect_in_lanes(self.detector, frames, lambda f: f.image_bgr)) as found:
+        if self.detector.on_gpu:  # CUDA graphs belong to one thread.
+            found = self._detect_each(frames)
+        elif self.detector.follows_streams:
+            found = read_ahead(self._detect_each(frames))
+        else:
+            found = detect_in_lanes(self.detector, frames, lambda frame: frame.image_bgr)
+        with closing(found):
             for frame, detections in found:
                 tracks = self.tracker.update(detections, frame.stamp_s, frame.image_bgr)
                 yield frame, self._filter(tracks)
 
-    def step(self, image_bgr: np.ndarray, stamp_s: float) -> Tracks:
+    def step(self, image_bgr: np.ndarray, stamp_s: float, motion: Motion | None = None) -> Tracks:
         image_bgr = as_bgr8(image_bgr)
         (detections,) = self.detector.detect([Shot(image_bgr, stamp_s, camera="")])
-        return self._filter(self.tracker.update(detections, stamp_s, image_bgr))
+        return self._filter(self.tracker.update(detections, stamp_s, image_bgr, motion))
+
+    def _detect_each(
+        self, frames: Iterable[Frame]
+    ) -> Generator[tuple[Frame, Detections], None, None]:
+        for frame in frames:
+            yield frame, self.detector.detect([Shot(frame.image_bgr, frame.stamp_s, camera="")])[0]

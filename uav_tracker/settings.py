@@ -14,12 +14,12 @@ class EngineSettings(Settings):
     engine: str = setting(
         "auto",
         "What runs the networks. auto takes the fastest one installed.",
-        choices=("auto", "openvino", "onnxruntime", "cuda"),
+        choices=("auto", "openvino", "onnxruntime", "cuda", "tensorrt", "torch"),
     )
     threads: int = setting(0, "CPU threads for the detector; 0 uses every core.", (0, 1024))
     gpu: int = setting(0, "The index of the GPU.", (0, 63))
     full_precision: bool = setting(
-        False, "Keep float32 on a CPU that has bfloat16. It halves the detector's speed."
+        False, "Keep float32 in place of int8, bfloat16 or float16. It halves the speed."
     )
 
 
@@ -30,11 +30,12 @@ class DetectorSettings(EngineSettings):
         0.2,
         "The weakest detection kept. Raising it breaks tracks of faint objects.",
         (0.001, 0.999),
+        live=True,
     )
     scan_period_s: float = setting(
         0.5,
-        "In a frame of over a megapixel, the longest that a newcomer waits to be looked at. "
-        "Lowering it costs speed; 0 searches all of every frame.",
+        "The longest that a newcomer waits to be looked at; less, in proportion, in a frame of "
+        "under a megapixel. Lowering it costs speed; 0 searches all of every frame.",
         (0, 60),
     )
 
@@ -49,20 +50,23 @@ class TrackerSettings(EngineSettings):
         "The score that an object must average to get a track; 0 learns it from the detections. "
         "Raising it trades faint objects for fewer false tracks.",
         (0, 1),
+        live=True,
     )
     max_lost_s: float = setting(
         3.0,
         "How long an unseen object keeps its ID. Raising it risks giving that ID to a newcomer.",
         (0.01, 600),
+        live=True,
     )
     max_recall_s: float = setting(
         10.0,
         "How long it can still be recognised by sight, in scenes where objects look different. "
         "Raising it risks giving its ID to a look-alike.",
         (0, 600),
+        live=True,
     )
     max_predicted_s: float = setting(
-        0.5, "How long a missed object may be reported at its predicted place.", (0, 600)
+        0.5, "How long a missed object may be reported at its predicted place.", (0, 600), live=True
     )
     camera_motion: bool = setting(True, "Measure the camera's motion from the images.")
     appearance: bool = setting(True, "Settle doubtful matches by how the objects look.")
@@ -72,7 +76,7 @@ class TrackerSettings(EngineSettings):
 @dataclass(frozen=True)
 class ReportSettings(Settings):
     classes: tuple[str, ...] = setting(
-        (), "Report only tracks of these classes. All classes are still tracked."
+        (), "Report only tracks of these classes. All classes are still tracked.", live=True
     )
 
     def check_classes(self, known: Sequence[str]) -> None:
@@ -84,3 +88,17 @@ class ReportSettings(Settings):
 @dataclass(frozen=True)
 class PipelineSettings(ReportSettings, TrackerSettings, DetectorSettings):
     pass
+
+
+@dataclass(frozen=True)
+class SourceSettings(Settings):
+    source: str = setting(
+        "",
+        "A video, an image folder, a bag, a stream's URL, a GStreamer pipeline, a webcam's number, "
+        "or demo for the synthetic scene.",
+    )
+    topic: str = setting("", "The image topic, in a bag that has several.")
+    speed: float = setting(
+        1.0, "How fast a file plays. Its stamps keep their spacing.", (0.001, 1000)
+    )
+    loop: bool = setting(False, "Start a file again at its end, in place of exiting.")

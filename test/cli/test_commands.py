@@ -118,14 +118,6 @@ def test_failed_run_leaves_the_earlier_output(cli, clip, tmp_path):
     assert len(list(tmp_path.iterdir())) == 2
 
 
-def test_lost_webcam_keeps_what_was_tracked(cli, clip, tmp_path, monkeypatch):
-    capture = cv2.VideoCapture(str(clip / "video.mp4"))
-    monkeypatch.setattr(cv2, "VideoCapture", lambda device: capture)
-    status, _, messages = cli("track", "--classes", "drone", 0, "--output", tmp_path / "t.txt")
-    assert (status, messages[-1]) == (1, "error: webcam 0 stopped delivering frames")
-    assert np.loadtxt(tmp_path / "t.txt", delimiter=",")[-1, 0] == 90
-
-
 @pytest.mark.parametrize(("classes", "rows"), [("drone", 0), ("kite", 0), ("bird", 1)])
 def test_class_that_a_file_lacks_gives_an_empty_result(cli, tmp_path, classes, rows):
     (tmp_path / "d.csv").write_text("frame,class,left,top,width,height\n1,bird,5,6,20,30\n")

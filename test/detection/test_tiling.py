@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 from uav_tracker.boxes import areas, intersections
-from uav_tracker.detection.tiling import OVERLAP_PX, TileSchedule, cover
+from uav_tracker.detection.schedule import Schedule
+from uav_tracker.detection.tiling import OVERLAP_PX, cover
 
 
 def holds(windows, boxes):
+    windows = np.reshape(windows, (-1, 4))
     return (intersections(boxes, windows) == areas(boxes)[:, None]).any(axis=1)
 
 
@@ -25,20 +27,29 @@ def test_every_small_object_is_whole_in_some_tile(seed):
 
 
 @pytest.mark.parametrize("fps", [1, 5, 24, 30, 120])
-@pytest.mark.parametrize("size", [(1920, 1080), (3840, 2160), (7680, 4320)])
+@pytest.mark.parametrize("size", [(640, 512), (1920, 1080), (3840, 2160), (7680, 4320)])
 def test_no_place_waits_longer_than_the_scan_period(fps, size):
-    schedule, boxes = TileSchedule(0.5), random_boxes(np.random.default_rng(0), size)
+    schedule, boxes = Schedule(0.5), random_boxes(np.random.default_rng(0), size)
     searched_s = np.zeros(len(boxes))
     for stamp_s in np.arange(3 * fps) / fps:
         assert (stamp_s - searched_s).max() <= max(0.5, 1 / fps) + 1e-6
-        searched_s[holds(schedule.windows(*size, stamp_s), boxes)] = stamp_s
+        searched_s[holds(schedule.plan(*size, stamp_s).windows, boxes)] = stamp_s
 
 
 def test_recent_detection_is_searched_in_every_frame_at_a_fraction_of_the_cost():
-    schedule, box = TileSchedule(0.5), np.array([[2000.0, 900, 2020, 920]])
+    schedule, box = Schedule(0.5), np.array([[2000.0, 900, 2020, 920]])
     for index in range(40):
-        windows = schedule.windows(3840, 2160, index / 30)
+        windows = np.array(schedule.plan(3840, 2160, index / 30).windows)
         assert holds(windows, box).all()
         assert index == 0 or areas(windows).sum() < 0.15 * 3840 * 2160
-        schedule.remember(box)
+        schedule.remember(box, np.ones(1))
         box += (25, 10, 25, 10)
+
+
+def test_object_that_leaves_its_window_is_looked_for_again_in_the_same_frame():
+    schedule, box = Schedule(0.5), np.array([[300.0, 200, 320, 220]])
+    schedule.plan(640, 512, 0)
+    schedule.remember(box, np.ones(1))
+    assert not holds(schedule.plan(640, 512, 1 / 30).windows, box + 150).any()
+    assert schedule.follow_up(box + 5) is None
+    assert holds(schedule.follow_up(np.empty((0, 4))).windows, box + 150).all()

@@ -67,12 +67,6 @@ def test_16_bit_thermal_image_has_its_range_stretched(tmp_path):
     assert next(open_source(tmp_path / "a.png").frames).image_bgr[0, :, 1].tolist() == [0, 128, 255]
 
 
-def test_password_in_a_url_is_not_repeated():
-    with pytest.raises(InputError) as raised:
-        open_source("rtsp://user:secret@camera.example/live")
-    assert "secret" not in str(raised.value)
-
-
 def test_reading_ahead_happens_in_another_thread_and_keeps_order_and_errors():
     def items():
         yield from ((index, threading.get_ident()) for index in range(9))

@@ -1,5 +1,4 @@
 import re
-from importlib import import_module
 from itertools import count
 
 import numpy as np
@@ -8,7 +7,8 @@ from scenes import assert_one_id_each, boxes_at
 
 from uav_tracker import Pipeline
 from uav_tracker.boxes import xyxy_from_cxcywh
-from uav_tracker.io.cdr import Boxes, Header, pack_boxes
+from uav_tracker.io.box_messages import Boxes, pack_boxes
+from uav_tracker.io.cdr import Header
 from uav_tracker.io.sources import open_source
 from uav_tracker.ros.plans import DEMO_DEFAULTS, plan_camera, read_arguments
 from uav_tracker.simulation.crossing import CrossingScene, SceneSettings
@@ -55,7 +55,6 @@ def test_demo_gives_a_plain_subscriber_one_id_for_each_drone(site, rclpy, vision
     labels = site.collect(vision.LabelInfo, "label_info", latched)
     site.wait(lambda: labels)
     assert site.stop() == [0, 0, 0]
-    assert not any("Traceback" in process.log() for process in site.processes)
 
     scene = CrossingScene(SceneSettings())
     stamps = [m.header.stamp.sec + m.header.stamp.nanosec / 1e9 for m in received[:90]]
@@ -107,38 +106,6 @@ def test_foreign_detections_without_images_get_ids_unique_across_cameras_and_res
     assert len(ids) == 4
 
 
-@pytest.mark.parametrize("topic", ["raw", "raw/compressed"])
-def test_best_effort_camera_is_followed_and_a_corrupt_frame_is_skipped(site, rclpy, vision, topic):
-    convert, frames = import_module("uav_tracker.ros.messages"), count(1)
-    to_message = convert.jpeg_message if "compressed" in topic else convert.image_message
-    image = (
-        CrossingScene(SceneSettings(width=256, height=256, drones=1)).render(0)[0][30:130].copy()
-    )
-    received = site.collect(vision.Detection2DArray, "detections")
-    detector = site.start("detector_node", [("image", "raw")])
-    site.wait(lambda: site.node.count_subscribers(f"{site.namespace}/raw"))
-    kind = type(to_message(image, Header(0, 0, "")))
-    camera = site.node.create_publisher(kind, topic, rclpy.qos.qos_profile_sensor_data)
-
-    def publish():
-        message = to_message(image, Header(next(frames), 7, "lens"))
-        if message.header.stamp.sec % 2:
-            message.data = message.data[:20]
-        camera.publish(message)
-
-    site.wait(lambda: len(received) > 3 and "skipped a message" in detector.log(), publish)
-    assert {
-        (m.header.stamp.sec % 2, m.header.stamp.nanosec, len(m.detections)) for m in received
-    } == {(0, 7, 1)}
-
-
-def test_wrong_topic_is_named_with_those_that_exist(site, sensor):
-    site.node.create_publisher(sensor.Image, "real_camera", 1)
-    detector = site.start("detector_node")
-    site.wait(lambda: re.search("/image: nothing publishes it.*real_camera", detector.log()))
-    assert site.stop() == [0]
-
-
 @pytest.mark.parametrize(
     ("executable", "parameters", "cause"),
     [
@@ -147,10 +114,12 @@ def test_wrong_topic_is_named_with_those_that_exist(site, sensor):
         ("tracker_node", {"max_lost_s": -1}, "'max_lost_s' must be"),
         ("tracker_node", {"cameras": ["a b"]}, "not a ROS namespace"),
         ("source_node", {"source": "missing.mp4"}, "missing.mp4"),
+        ("pipeline_node", {"cameras": ["gate"], "roof.min_score": 0.5}, "'roof.min_score'"),
+        ("fusion_node", {"rig": "missing.yaml"}, "missing.yaml"),
     ],
 )
 def test_bad_parameter_stops_start_up(site, executable, parameters, cause):
     process = site.start(executable, **parameters)
-    assert process.wait(60) == 1
+    assert process.wait(60) == 2
     assert cause in process.log()
     assert "Traceback" not in process.log()

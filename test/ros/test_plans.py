@@ -4,7 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from uav_tracker import InputError
-from uav_tracker.io.cdr import Boxes, Header
+from uav_tracker.io.box_messages import Boxes
+from uav_tracker.io.cdr import Header
 from uav_tracker.ros.clock import CameraClock
 from uav_tracker.ros.pairing import Pairing
 from uav_tracker.ros.plans import plan_camera, read_arguments
@@ -18,11 +19,10 @@ def test_arguments_reach_only_the_nodes_that_take_them():
         "preset": "aerial",
     }
     detector, tracker = plan_camera(read_arguments(arguments))
-    assert detector.parameters == {"preset": "aerial", "min_score": 0.1, "use_sim_time": False}
+    assert detector.parameters == {"preset": "aerial", "min_score": 0.1}
     assert tracker.parameters == {
         "preset": "aerial",
         "classes": ["car", "bus"],
-        "use_sim_time": False,
     }
     assert detector.remappings == tracker.remappings == [("image", "/gate/image_raw")]
 
@@ -47,7 +47,8 @@ def paired(pairing, now_s, stamp_ns=None):
     if stamp_ns is not None:
         pairing.add_detections(Boxes(Header(0, stamp_ns, ""), None, None, [], []), now_s)
     return [
-        (boxes.header.nanosec, image and image.data) for boxes, image in pairing.ready(now_s, True)
+        (boxes.header.nanosec, image and image.data)
+        for boxes, image, _ in pairing.ready(now_s, True)
     ]
 
 

@@ -4,7 +4,15 @@ import numpy as np
 import pytest
 
 from uav_tracker import InputError
-from uav_tracker.io.cdr import Boxes, Header, pack_boxes, unpack_boxes
+from uav_tracker.io.box_messages import Boxes, pack_boxes, unpack_boxes
+from uav_tracker.io.cdr import Header
+from uav_tracker.io.image_messages import (
+    COMPRESSED_TYPE,
+    RAW_TYPE,
+    pack_image,
+    pack_jpeg,
+    unpack_image,
+)
 
 
 def random_boxes(rng):
@@ -24,6 +32,7 @@ def test_generated_types_have_upstreams_hashes(vision):
     folder = packages.get_package_share_path("vision_msgs") / "msg"
     hashes = {
         "Detection2DArray": "214274120007f4a683866481336b70310268cfa107aebe9d594a6acf75bda968",
+        "Detection3DArray": "793f5eab9595ac1c0da07873cc859db42eae51f0ee76056db8562515d830e018",
         "LabelInfo": "3d37df4015cdf660cc851c51897f2acd957e1ca6205ba0a99aebffb9406b0783",
     }
     for name, expected in hashes.items():
@@ -75,3 +84,36 @@ def test_any_cut_message_is_a_clear_error():
     for length in range(len(data)):
         with pytest.raises(InputError):
             unpack_boxes(data[:length])
+
+
+def test_images_agree_with_rclpy_both_ways(sensor):
+    codec, rng = import_module("rclpy.serialization"), np.random.default_rng(0)
+    for _ in range(50):
+        image = rng.integers(0, 256, (*rng.integers(1, 9, 2), 3), np.uint8)
+        header = random_boxes(rng).header
+        raw = codec.deserialize_message(pack_image(image, header), sensor.Image)
+        assert (raw.encoding, raw.step, bytes(raw.data)) == ("bgr8", 3 * raw.width, image.tobytes())
+        back = unpack_image(codec.serialize_message(raw), RAW_TYPE)
+        np.testing.assert_equal((back.header, back.pixels()), (header, image))
+        jpeg = codec.deserialize_message(pack_jpeg(image, header), sensor.CompressedImage)
+        back = unpack_image(codec.serialize_message(jpeg), COMPRESSED_TYPE)
+        assert (back.header, back.pixels().shape) == (header, image.shape)
+
+
+def test_any_damaged_message_is_read_or_refused():
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(1000):
+        boxes = random_boxes(rng)
+        image = pack_image(np.zeros((2, 2, 3), np.uint8), boxes.header)
+        readers = {
+            pack_boxes(boxes): unpack_boxes,
+            image: lambda data: unpack_image(data, RAW_TYPE).pixels(),
+        }
+        for data, read in readers.items():
+            damaged = np.frombuffer(data, np.uint8).copy()
+            damaged[rng.integers(min(len(data), 80), size=2)] = rng.integers(256, size=2)
+            try:
+                read(damaged.tobytes())
+            except InputError:
+                refused += 1
+    assert 100 < refused < 1900

@@ -4,7 +4,7 @@ import argparse
 from contextlib import closing
 from pathlib import Path
 
-from uav_tracker.cli.options import SOURCE_HELP, add_settings, settings_from
+from uav_tracker.cli.options import add_settings, add_source, settings_from
 from uav_tracker.cli.running import Run, check_output
 from uav_tracker.detection.detector import Detector
 from uav_tracker.detection.lanes import detect_in_lanes
@@ -15,7 +15,7 @@ from uav_tracker.settings import DetectorSettings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", help=SOURCE_HELP)
+    add_source(parser)
     parser.add_argument(
         "--output",
         type=Path,
@@ -26,10 +26,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     settings, output = settings_from(arguments, DetectorSettings), arguments.output
-    source = open_source(arguments.source)
+    source = open_source(arguments.source, topic=arguments.topic)
     check_output(output, RESULT_SUFFIXES, files_of(arguments.source))
     detector, count = Detector(settings), 0
-    with Run() as run, closing(read_ahead(source.frames)) as frames:
+    with Run(source) as run, closing(read_ahead(source.frames)) as frames:
         writer = DetectionWriter(
             run.text_output(output),
             output.suffix.lower() if output else ".csv",

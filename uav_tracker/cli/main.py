@@ -9,14 +9,15 @@ from typing import NoReturn
 from uav_tracker.allocator import keep_freed_memory
 from uav_tracker.cli.console import show_messages
 from uav_tracker.errors import InputError
+from uav_tracker.secrecy import without_secrets
 
-COMMANDS = ("demo", "track", "detect", "evaluate", "simulate", "train")
+COMMANDS = ("demo", "track", "detect", "fuse", "evaluate", "simulate", "train")
 """Each is a module here with `configure(parser)` and `run(arguments)`."""
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"error: {message} (see {self.prog} --help)\n")
+        self.exit(2, f"error: {without_secrets(message)} (see {self.prog} --help)\n")
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -40,7 +41,7 @@ def main(words: Sequence[str] | None = None) -> int:
         return 1
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        print(f"error: {place}{error.strerror or error}", file=sys.stderr)
+        print(without_secrets(f"error: {place}{error.strerror or error}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)

@@ -6,7 +6,16 @@ from typing import TypeVar
 from uav_tracker.declaration import Settings
 
 S = TypeVar("S", bound=Settings)
-SOURCE_HELP = "a video, an image, an image folder, a MOTChallenge folder, or a webcam's number"
+
+
+def add_source(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
+    parser.add_argument(
+        "source",
+        nargs="?" if optional else None,
+        help="a video, an image, a folder of images, a MOTChallenge folder, a bag, a stream's URL, "
+        "a GStreamer pipeline, or a webcam's number",
+    )
+    parser.add_argument("--topic", default="", help="the image topic, in a bag that has several")
 
 
 def add_settings(

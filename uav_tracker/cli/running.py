@@ -10,7 +10,8 @@ from types import FrameType
 from typing import TextIO, TypeVar
 
 from uav_tracker.cli.console import progress_bars
-from uav_tracker.errors import InputError, SourceLostError
+from uav_tracker.errors import InputError
+from uav_tracker.io.frames import Source
 from uav_tracker.io.replacing import replacing
 
 T = TypeVar("T")
@@ -29,12 +30,13 @@ def check_output(
 
 
 class Run(ExitStack):
-    """Holds a command's outputs. They are kept after Ctrl-C, or the loss of a webcam."""
+    """Holds a command's outputs. They are kept after Ctrl-C."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: Source | None) -> None:
         super().__init__()
+        self._source = source
         self.frame_count, self.elapsed_s = 0, 0.0
-        self._early_end: BaseException | None = None
+        self._is_interrupted = False
 
     def text_output(self, path: Path | None) -> TextIO:
         if path is None:
@@ -49,15 +51,12 @@ class Run(ExitStack):
             self.callback(signal.signal, number, signal.signal(number, self._interrupt))
         bars = self.enter_context(progress_bars())
         start_s = time.perf_counter()
-        try:
-            for frame in bars.track(frames, count, description=description):
-                yield frame
-                self.frame_count += 1
-                self.elapsed_s = time.perf_counter() - start_s
-                if self._early_end:
-                    break
-        except SourceLostError as error:
-            self._early_end = error
+        for frame in bars.track(frames, count, description=description):
+            yield frame
+            self.frame_count += 1
+            self.elapsed_s = time.perf_counter() - start_s
+            if self._is_interrupted:
+                break
 
     def finish(
         self, found: str, outputs: Iterable[Path | None], file: TextIO | None = None
@@ -68,8 +67,10 @@ class Run(ExitStack):
         print(f"{found} in {self.frame_count} frames, at {speed:.0f} frames/s", file=file)
         for path in filter(None, outputs):
             print(f"wrote {path.absolute()}", file=file)
-        if self._early_end:
-            raise self._early_end
+        if self._is_interrupted:
+            raise KeyboardInterrupt
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
-        self._early_end = KeyboardInterrupt()
+        self._is_interrupted = True
+        if self._source:
+            self._source.stop()

@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty")
     scene = CrossingScene(settings)
-    with Run() as run:
+    with Run(None) as run:
         truth = run.text_output(folder / "gt" / "gt.txt")
         video = VideoWriter(
             run.enter_context(replacing(folder / "video.mp4")), scene.fps, quality_crf=16

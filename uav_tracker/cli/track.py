@@ -6,13 +6,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import TextIO
 
-from uav_tracker.cli.options import SOURCE_HELP, add_settings, frame_rate, settings_from
+from uav_tracker.cli.options import add_settings, add_source, frame_rate, settings_from
 from uav_tracker.cli.pictures import Pictures
 from uav_tracker.cli.running import Run, check_output
 from uav_tracker.cli.saved_tracking import Result, SavedTracking
 from uav_tracker.errors import InputError
 from uav_tracker.io.frames import Source
 from uav_tracker.io.read_ahead import read_ahead
+from uav_tracker.io.replacing import replacing
 from uav_tracker.io.results import RESULT_SUFFIXES, TrackWriter
 from uav_tracker.io.sequences import is_sequence, read_sequence_info
 from uav_tracker.io.sources import files_of, open_source
@@ -22,7 +23,7 @@ from uav_tracker.settings import PipelineSettings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", nargs="?", help=SOURCE_HELP)
+    add_source(parser, optional=True)
     parser.add_argument(
         "--detections",
         type=Path,
@@ -41,7 +42,7 @@ def add_outputs(parser: argparse.ArgumentParser, video: Path | None) -> None:
     parser.add_argument(
         "--output",
         type=Path,
-        help="tracks as MOTChallenge .txt or as .csv; with no output at all, CSV is printed",
+        help="tracks as MOTChallenge .txt, .csv or .mcap; with no output at all, CSV is printed",
     )
     parser.add_argument(
         "--video", type=Path, default=video, help="write an annotated .mp4, .mkv or .mov"
@@ -55,14 +56,14 @@ def run(arguments: argparse.Namespace) -> None:
     settings = settings_from(arguments, PipelineSettings)
     source, fps, count = None, arguments.fps, 0
     inputs = files_of(arguments.source)
-    if arguments.source and is_sequence(folder := Path(arguments.source)):
+    if inputs and is_sequence(folder := Path(arguments.source)):
         info = read_sequence_info(folder)
         fps, count = fps or info.fps, info.frame_count
         if not info.pictures.exists():
             arguments.detections = arguments.detections or folder / "det" / "det.txt"
             arguments.source = None
     if arguments.source:
-        source = open_source(arguments.source, arguments.fps)
+        source = open_source(arguments.source, arguments.fps, topic=arguments.topic)
     elif not arguments.detections:
         raise InputError("name a source, or --detections")
     elif not fps:
@@ -74,7 +75,15 @@ def run(arguments: argparse.Namespace) -> None:
         _check_outputs(arguments, [*inputs, arguments.detections])
         saved = SavedTracking(arguments.detections, settings)
         fps, count = source.fps if source else fps, max(count, saved.frame_count)
-        _write(arguments, saved.results(source, fps, count), count, fps, saved.class_names, None)
+        _write(
+            arguments,
+            saved.results(source, fps, count),
+            source,
+            count,
+            fps,
+            saved.class_names,
+            None,
+        )
     elif source:
         track_source(arguments, settings, source, inputs)
 
@@ -93,26 +102,34 @@ def track_source(
         live = ((frame, pipeline.step(frame.image_bgr, frame.stamp_s)) for frame in frames)
         tracked = live if source.live else pipeline.run(frames)
         results = ((frame.number, frame.stamp_s, frame, tracks) for frame, tracks in tracked)
-        _write(arguments, results, source.frame_count, source.fps, pipeline.class_names, report)
+        _write(
+            arguments, results, source, source.frame_count, source.fps, pipeline.class_names, report
+        )
 
 
 def _check_outputs(arguments: argparse.Namespace, inputs: Sequence[Path]) -> None:
-    check_output(arguments.output, RESULT_SUFFIXES, inputs)
+    check_output(arguments.output, (*RESULT_SUFFIXES, ".mcap"), inputs)
     check_output(arguments.video, VIDEO_SUFFIXES, inputs)
 
 
 def _write(
     arguments: argparse.Namespace,
     results: Iterator[Result],
+    source: Source | None,
     count: int | None,
     fps: float,
     class_names: Sequence[str],
     report: TextIO | None,
 ) -> None:
-    output, ids, writer = arguments.output, set(), None
-    with Run() as run:
+    output, ids, writer, bag = arguments.output, set(), None, None
+    with Run(source) as run:
         pictures = Pictures(run, arguments.video, arguments.show, fps, class_names)
-        if output or not (arguments.video or arguments.show):
+        if output and output.suffix.lower() == ".mcap":
+            from uav_tracker.io.bag_writer import TrackBagWriter, writing_mcap
+
+            mcap = run.enter_context(writing_mcap(run.enter_context(replacing(output))))
+            bag = TrackBagWriter(mcap, source.topic if source else "", class_names)
+        elif output or not (arguments.video or arguments.show):
             writer = TrackWriter(
                 run.text_output(output), output.suffix.lower() if output else ".csv", class_names
             )
@@ -120,6 +137,8 @@ def _write(
             ids.update(tracks.ids.tolist())
             if writer:
                 writer.write(number, stamp_s, tracks)
+            if bag:
+                bag.write(stamp_s, frame, tracks)
             if frame:
                 pictures.add(frame, tracks)
     run.finish(f"{len(ids)} tracks", [output, arguments.video], report)

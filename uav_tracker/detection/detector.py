@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from uav_tracker.columns import Detections
+from uav_tracker.detection.schedule import Schedule
+from uav_tracker.detection.shot import Shot
 from uav_tracker.detection.speck_model import SpeckModel
-from uav_tracker.detection.tiling import TileSchedule
 from uav_tracker.detection.yolo_model import YoloModel
 from uav_tracker.engines import load_engine
 from uav_tracker.engines.description import METADATA_KEY
@@ -24,14 +23,6 @@ from uav_tracker.settings import DetectorSettings
 _log = logging.getLogger(__name__)
 
 
-class Shot(NamedTuple):
-    """An image to search. Without a `camera` it is unrelated to any other, and searched fully."""
-
-    image_bgr: np.ndarray
-    stamp_s: float = 0.0
-    camera: str | None = None
-
-
 class Detector:
     def __init__(self, settings: DetectorSettings) -> None:
         path = (
@@ -39,10 +30,11 @@ class Detector:
         )
         engine = load_engine(path, settings)
         is_ours = METADATA_KEY in engine.signature.metadata
-        self._model = (SpeckModel if is_ours else YoloModel)(engine, settings.min_score)
-        self._schedules: dict[str, TileSchedule] = defaultdict(
-            lambda: TileSchedule(settings.scan_period_s)
-        )
+        self._model = (SpeckModel if is_ours else YoloModel)(engine)
+        self._schedules: dict[str, Schedule] = defaultdict(lambda: Schedule(settings.scan_period_s))
+        self.follows_streams = is_ours and settings.scan_period_s > 0
+        """Whether the search of a camera's frame depends on what its last frame held."""
+        self.on_gpu = engine.on_gpu
         self.class_names: tuple[str, ...] = self._model.class_names
         self.engine_name, self._settings = engine.name, settings
         self._introduction = f"detecting with {path.name} on {engine.name}"
@@ -51,7 +43,7 @@ class Detector:
     def halves(self) -> list["Detector"]:
         """Two copies with half the threads each; or this one, on a GPU or a single core."""
         threads = (self._settings.threads or cv2.getNumberOfCPUs()) // 2
-        if not threads or self.engine_name.startswith("cuda"):
+        if not threads or self.on_gpu:
             return [self]
         halves = [Detector(replace(self._settings, threads=threads)) for _ in range(2)]
         for half in halves:
@@ -65,10 +57,11 @@ class Detector:
         self._introduction = ""
 
     def detect(self, shots: Sequence[Shot]) -> list[Detections]:
+        """At most one shot from each camera. On a GPU they are searched together."""
         self.introduce()
-        return [
-            self._model.detect(
-                as_bgr8(image), stamp_s, None if camera is None else self._schedules[camera]
-            )
-            for image, stamp_s, camera in shots
+        shots = [
+            Shot(as_bgr8(image), stamp_s, camera, min_score or self._settings.min_score)
+            for image, stamp_s, camera, min_score in shots
         ]
+        schedules = [None if s.camera is None else self._schedules[s.camera] for s in shots]
+        return self._model.detect(shots, schedules)

@@ -1,26 +1,41 @@
 """Our own detectors: at native resolution for small objects, and shrunken for large ones."""
 
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from uav_tracker.columns import Detections
-from uav_tracker.detection.grid import SIDE_MULTIPLE_PX, core_radii, decode_grid
+from uav_tracker.detection.candidates import CandidateFinder, Candidates
+from uav_tracker.detection.grid import SIDE_MULTIPLE_PX, decode_cells
 from uav_tracker.detection.merging import CLASSES, SCALE, SCORE, merge_candidates
-from uav_tracker.detection.tiling import OVERLAP_PX, TileSchedule, cover
+from uav_tracker.detection.schedule import Plan, Schedule, full_plan
+from uav_tracker.detection.shot import Shot
+from uav_tracker.detection.tiling import OVERLAP_PX
 from uav_tracker.engines.description import ModelDescription
-from uav_tracker.engines.engine import Engine
+from uav_tracker.engines.engine import Engine, Scores
 from uav_tracker.errors import InputError
 from uav_tracker.limits import MAX_DETECTIONS
 
 _WEAKEST_CELL = 0.1
-_CORE_AREA = np.pi * 1.6**2
-"""Objectness sums to this over an object's cells, in units of its core's radii."""
 _SHRINK = 4
 _SMALLEST_SHRUNKEN_PX = 0.9 * OVERLAP_PX / _SHRINK
+_GPU_SIDE_MULTIPLE_PX = 128
+"""Each shape costs a graph there, and a build under TensorRT."""
+
+
+class _View(NamedTuple):
+    """A window on an image that is `scale` times smaller than its frame."""
+
+    image_bgr: np.ndarray
+    window: list[int]
+    scale: int
 
 
 class SpeckModel:
-    def __init__(self, engine: Engine, min_score: float) -> None:
+    def __init__(self, engine: Engine) -> None:
         signature = engine.signature
         description = ModelDescription.from_metadata(signature.metadata, signature.path)
         channels = signature.output_shapes[0][1:2]
@@ -31,59 +46,106 @@ class SpeckModel:
             raise InputError(
                 f"{signature.path} is not a detector: it has {signature.shapes_in_words()}"
             )
-        self.class_names = description.classes
-        self._engine, self._min_score = engine, min_score
-        merge_candidates(
-            np.empty((0, CLASSES)), min_score
-        )  # Compiles, before any frame is waiting.
+        self.class_names, self._cell_px = description.classes, description.cell_px
+        self._finder = CandidateFinder(engine, Scores(0, 1))
+        self._multiple_px = _GPU_SIDE_MULTIPLE_PX if engine.on_gpu else SIDE_MULTIPLE_PX
+        # These two calls compile, before any frame is waiting.
+        no_values = np.empty((0, 5 + len(self.class_names)), np.float32)
+        self._nothing = decode_cells(np.empty(0, np.int64), no_values, 1, self._cell_px)
+        merge_candidates(self._nothing, 0.5)
 
     def detect(
-        self, image_bgr: np.ndarray, stamp_s: float, schedule: TileSchedule | None
-    ) -> Detections:
-        height, width = image_bgr.shape[:2]
-        windows = schedule.windows(width, height, stamp_s) if schedule else cover(width, height)
-        found = [self._search(image_bgr, window) for window in windows.tolist()]
-        scale = 1
-        while max(image_bgr.shape[:2]) > 2 * OVERLAP_PX and min(image_bgr.shape[:2]) >= 2 * _SHRINK:
-            rows, columns = image_bgr.shape[0] // _SHRINK, image_bgr.shape[1] // _SHRINK
-            whole = image_bgr[: rows * _SHRINK, : columns * _SHRINK]
-            image_bgr, scale = _halved(_halved(whole)), scale * _SHRINK
-            coarse = self._search(image_bgr, [0, 0, columns, rows])
-            coarse = coarse[(coarse[:, 2:4] - coarse[:, :2]).max(axis=1) > _SMALLEST_SHRUNKEN_PX]
-            coarse[:, [0, 1, 2, 3, SCALE]] *= scale
-            found.append(coarse)
-        merged = merge_candidates(np.concatenate(found), self._min_score)[:MAX_DETECTIONS]
-        # As float32, corners survive ROS's centre-and-size form exactly.
-        boxes_xyxy = np.clip(merged[:, :4], 0, (width, height, width, height)).astype(np.float32)
-        visible = (boxes_xyxy[:, 2:] - boxes_xyxy[:, :2]).min(axis=1) >= 1
-        if schedule:
-            schedule.remember(boxes_xyxy)
-        return Detections(
-            boxes_xyxy[visible], merged[visible, SCORE], merged[visible, CLASSES:].argmax(axis=1)
-        )
+        self, shots: Sequence[Shot], schedules: Sequence[Schedule | None]
+    ) -> list[Detections]:
+        plans: list[Plan | None] = [
+            schedule.plan(shot.image_bgr.shape[1], shot.image_bgr.shape[0], shot.stamp_s)
+            if schedule
+            else full_plan(*shot.image_bgr.shape[1::-1])
+            for shot, schedule in zip(shots, schedules, strict=True)
+        ]
+        found = self._search(shots, plans)
+        results = list(map(_merged, shots, found))
+        plans = [
+            schedule.follow_up(result.boxes_xyxy) if schedule else None
+            for schedule, result in zip(schedules, results, strict=True)
+        ]
+        for index, more in enumerate(self._search(shots, plans) if any(plans) else []):
+            if len(more):
+                results[index] = _merged(shots[index], np.concatenate([found[index], more]))
+        for schedule, result in zip(schedules, results, strict=True):
+            if schedule:
+                schedule.remember(result.boxes_xyxy, result.scores)
+        return results
 
-    def _search(self, image_bgr: np.ndarray, window: list[int]) -> np.ndarray:
-        """Candidates in one window, without those that it cuts off and a neighbour sees whole."""
-        left, top, right, bottom = window
-        part = image_bgr[top:bottom, left:right]
-        below, beside = (-side % SIDE_MULTIPLE_PX for side in part.shape[:2])
-        if below or beside or not part.flags.c_contiguous:
-            part = cv2.copyMakeBorder(part, 0, below, 0, beside, cv2.BORDER_REPLICATE)
-        output = self._engine.run(part[None])[0]
-        boxes_xyxy, scores, odds = decode_grid(
-            output, part.shape[1], min(self._min_score, _WEAKEST_CELL)
+    def _search(self, shots: Sequence[Shot], plans: Sequence[Plan | None]) -> list[np.ndarray]:
+        """Each shot's candidates, in the rows that `merging` describes."""
+        views = [
+            (index, view)
+            for index, plan in enumerate(plans)
+            if plan
+            for view in _views(shots[index].image_bgr, plan)
+        ]
+        floors = [min(shot.min_score, _WEAKEST_CELL) for shot in shots]
+        parts, weakest = [self._cut(view) for _, view in views], min(floors)
+        results = self._finder.find(parts, math.log(weakest / (1 - weakest)))
+        found = [[self._nothing] for _ in shots]
+        for (index, view), part, candidates in zip(views, parts, results, strict=True):
+            if len(candidates.indices):
+                rows = self._decode(view, part.shape[1], candidates)
+                found[index].append(rows[rows[:, SCORE] >= floors[index]])
+        return [np.concatenate(rows) for rows in found]
+
+    def _cut(self, view: _View) -> np.ndarray:
+        left, top, right, bottom = view.window
+        part = view.image_bgr[top:bottom, left:right]
+        below, beside = (-side % self._multiple_px for side in part.shape[:2])
+        if below or beside:
+            return cv2.copyMakeBorder(part, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+        return part
+
+    def _decode(self, view: _View, input_width_px: int, candidates: Candidates) -> np.ndarray:
+        """Without the candidates that a window cuts off, which a neighbour sees whole."""
+        values = np.ascontiguousarray(candidates.values, np.float32)
+        rows = decode_cells(
+            candidates.indices, values, input_width_px // self._cell_px, self._cell_px
         )
-        radii = core_radii(boxes_xyxy[:, 2:] - boxes_xyxy[:, :2], part.shape[1] // output.shape[2])
-        shares = (part.shape[1] / output.shape[2]) ** 2 / (_CORE_AREA * radii.prod(axis=1))
-        candidates = np.column_stack([boxes_xyxy, scores, shares, np.ones(len(scores)), odds])
-        seams = np.array(window) != (0, 0, image_bgr.shape[1], image_bgr.shape[0])
-        if seams.any():
-            candidates[:, :4] += (left, top, left, top)
-            cut = (candidates[:, :4] - window) * (1, 1, -1, -1) < 2
-            candidates = candidates[~(cut & seams).any(axis=1)]
-        return candidates
+        if view.scale > 1:
+            rows = rows[(rows[:, 2:4] - rows[:, :2]).max(axis=1) > _SMALLEST_SHRUNKEN_PX]
+            rows[:, [0, 1, 2, 3, SCALE]] *= view.scale
+            return rows
+        (left, top, right, bottom), (height, width) = view.window, view.image_bgr.shape[:2]
+        if right - left == width and bottom - top == height:
+            return rows
+        rows[:, :4] += (left, top, left, top)
+        first = (left + 2 if left else -np.inf, top + 2 if top else -np.inf)
+        last = (right - 2 if right < width else np.inf, bottom - 2 if bottom < height else np.inf)
+        return rows[((rows[:, :2] >= first) & (rows[:, 2:4] <= last)).all(axis=1)]
+
+
+def _views(image_bgr: np.ndarray, plan: Plan) -> Iterator[_View]:
+    yield from (_View(image_bgr, window, 1) for window in plan.windows)
+    scale = 1
+    while (
+        plan.shrunken
+        and max(image_bgr.shape[:2]) > 2 * OVERLAP_PX
+        and min(image_bgr.shape[:2]) >= 2 * _SHRINK
+    ):
+        rows, columns = image_bgr.shape[0] // _SHRINK, image_bgr.shape[1] // _SHRINK
+        whole = image_bgr[: rows * _SHRINK, : columns * _SHRINK]
+        image_bgr, scale = _halved(_halved(whole)), scale * _SHRINK
+        yield _View(image_bgr, [0, 0, columns, rows], scale)
 
 
 def _halved(image_bgr: np.ndarray) -> np.ndarray:
     """OpenCV has a fast path for exactly one half, and none for one quarter."""
     return cv2.resize(image_bgr, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def _merged(shot: Shot, candidates: np.ndarray) -> Detections:
+    merged = merge_candidates(candidates, shot.min_score)[:MAX_DETECTIONS]
+    # As float32, corners survive ROS's centre-and-size form exactly.
+    boxes_xyxy = merged[:, :4].clip(0, 2 * shot.image_bgr.shape[1::-1]).astype(np.float32)
+    visible = (boxes_xyxy[:, 2:] - boxes_xyxy[:, :2]).min(axis=1) >= 1
+    return Detections(
+        boxes_xyxy[visible], merged[visible, SCORE], merged[visible, CLASSES:].argmax(axis=1)
+    )

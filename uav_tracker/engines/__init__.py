@@ -2,17 +2,18 @@
 
 import logging
 import sys
-from importlib.metadata import distributions
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from uav_tracker.engines.engine import Engine
-from uav_tracker.engines.onnxruntime_engine import NoCudaError, OnnxRuntimeEngine
+from uav_tracker.engines.engine import Engine, NoGpuError
+from uav_tracker.engines.onnxruntime_engine import OnnxRuntimeEngine, has_cuda_build
 from uav_tracker.engines.openvino_engine import OpenVinoEngine
 from uav_tracker.errors import InputError, needing_extra
 from uav_tracker.settings import EngineSettings
 
 _log = logging.getLogger(__name__)
+_EXTRAS = {"openvino": "", "onnxruntime": "cpu", "cuda": "gpu", "tensorrt": "gpu", "torch": "train"}
 
 
 def load_engine(path: Path, settings: EngineSettings) -> Engine:
@@ -21,17 +22,25 @@ def load_engine(path: Path, settings: EngineSettings) -> Engine:
         raise InputError(f"{path}: no such model file")
     name = settings.engine
     if name == "auto":
-        if any(distributions(name="onnxruntime-gpu")):
+        if has_cuda_build():
             try:
-                return OnnxRuntimeEngine(path, settings.threads, settings.gpu)
-            except NoCudaError as error:
+                return load_engine(path, replace(settings, engine="cuda"))
+            except NoGpuError as error:
                 _log.warning("%s; using the CPU", error)
         name = next((module for module in ("openvino", "onnxruntime") if find_spec(module)), "")
         if not name:
             raise InputError(
                 f"no engine is installed; run: {sys.executable} -m pip install openvino"
             )
-    with needing_extra({"openvino": "openvino", "onnxruntime": "cpu", "cuda": "gpu"}[name]):
+    with needing_extra(_EXTRAS[name]):
         if name == "openvino":
             return OpenVinoEngine(path, settings.threads, not settings.full_precision)
-        return OnnxRuntimeEngine(path, settings.threads, settings.gpu if name == "cuda" else None)
+        if name == "onnxruntime":
+            return OnnxRuntimeEngine(path, settings.threads)
+        if name == "torch":
+            from uav_tracker.networks.torch_engine import TorchEngine
+
+            return TorchEngine(path, settings)
+        from uav_tracker.engines.gpu_engine import GpuEngine
+
+        return GpuEngine(path, settings)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from uav_tracker.errors import InputError
@@ -19,6 +19,13 @@ class ModelDescription:
     classes: tuple[str, ...] = ()
     input_wh: tuple[int, int] | None = None
     """None where any size will do. The input is always batch × height × width × 3 BGR bytes."""
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict, compare=False)
+    """The calibration for int8: each convolution's least and greatest input, by its weights."""
+
+    @property
+    def cell_px(self) -> int:
+        """Of the `grid` layout."""
+        return 8 if self.network == "speck" else 4
 
     def to_metadata(self) -> dict[str, str]:
         return {METADATA_KEY: json.dumps({"format": MODEL_FORMAT, **asdict(self)})}
@@ -37,7 +44,9 @@ class ModelDescription:
                     int(fields["input_wh"][0]),
                     int(fields["input_wh"][1]),
                 )
-                return cls(fields["network"], fields["decoder"], tuple(fields["classes"]), size)
-        except (ValueError, LookupError, TypeError) as error:
+                ranges = {k: (float(a), float(b)) for k, (a, b) in fields.get("ranges", {}).items()}
+                classes = tuple(fields["classes"])
+                return cls(fields["network"], fields["decoder"], classes, size, ranges)
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(f"{path} has broken '{METADATA_KEY}' metadata") from error
         raise InputError(f"{path} has model format {version}; upgrade uav_tracker to run it")

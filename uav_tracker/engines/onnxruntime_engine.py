@@ -1,6 +1,7 @@
-"""ONNX Runtime, on the CPU or through CUDA."""
+"""ONNX Runtime, on the CPU, in float32. It is the reference for the other engines."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,17 @@ import numpy as np
 from uav_tracker.engines.engine import Shape, Signature
 from uav_tracker.errors import InputError, one_line
 
-_CUDA = "CUDAExecutionProvider"
 _DTYPES = {"tensor(uint8)": np.uint8, "tensor(float16)": np.float16}
 
 
-class NoCudaError(InputError):
-    pass
+def has_cuda_build() -> bool:
+    """Looked up by file, since importing it would slow the start, and vendors rename it."""
+    spec = find_spec("onnxruntime")
+    folders = spec and spec.submodule_search_locations
+    return any(any(Path(folder).glob("capi/*providers_cuda*")) for folder in folders or [])
 
 
-def _runtime() -> Any:
+def onnxruntime_module() -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Read once, on import.
     import onnxruntime
 
@@ -30,33 +33,21 @@ def _shape(port: Any) -> Shape:
 
 
 class OnnxRuntimeEngine:
-    def __init__(self, path: Path, threads: int, gpu: int | None = None) -> None:
-        runtime = _runtime()
-        providers: list[Any] = ["CPUExecutionProvider"]
-        if gpu is not None:
-            if _CUDA not in runtime.get_available_providers():
-                raise NoCudaError("engine 'cuda' needs onnxruntime-gpu in place of onnxruntime")
-            if hasattr(runtime, "preload_dlls"):  # Vendors' builds predate it.
-                runtime.preload_dlls()
-            providers.insert(0, (_CUDA, {"device_id": gpu}))
+    name, on_gpu = "onnxruntime (CPU)", False
+
+    def __init__(self, path: Path, threads: int) -> None:
+        runtime = onnxruntime_module()
         options = runtime.SessionOptions()
         options.intra_op_num_threads = threads
         # Spinning threads would take the cores from decoding and from the other model.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         content = path.read_bytes()
         try:
-            self._session = runtime.InferenceSession(content, options, providers)
+            self._session = runtime.InferenceSession(content, options, ["CPUExecutionProvider"])
         except Exception as error:  # Its exceptions have no common base.
             raise InputError(
                 f"{path} is not an ONNX model that ONNX Runtime can read: {one_line(error)}"
             ) from error
-        # A provider that fails to load is only logged, and the model would run on the CPU.
-        if gpu is not None and _CUDA not in self._session.get_providers():
-            raise NoCudaError(
-                f"engine 'cuda' did not start on GPU {gpu}; check the driver, CUDA and cuDNN"
-            )
-        self._session.disable_fallback()
-        self.name = "onnxruntime (CPU)" if gpu is None else f"cuda (GPU {gpu})"
         inputs, outputs = self._session.get_inputs(), self._session.get_outputs()
         if not inputs:
             raise InputError(f"{path} has no input")

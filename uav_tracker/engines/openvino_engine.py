@@ -1,5 +1,7 @@
 """OpenVINO on the CPU."""
 
+import math
+import platform
 import sys
 from collections import Counter, deque
 from functools import cache, lru_cache
@@ -8,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from uav_tracker.engines.description import METADATA_KEY
+from uav_tracker.engines.description import METADATA_KEY, ModelDescription
 from uav_tracker.engines.engine import Shape, Signature
+from uav_tracker.engines.quantising import quantise
 from uav_tracker.errors import InputError
 
 _CONVERTER = "openvino.tools.ovc"
-_CACHED_SHAPES, _FREE_SHAPES, _REPEATS_TO_FIX = 24, 5, 30
+_CACHED_SHAPES, _FREE_SHAPES, _REPEATS_TO_FIX = 24, 6, 30
+_LARGEST_FOR_ONE_THREAD = 3 * 160 * 160
 
 
 @cache
@@ -36,6 +40,8 @@ def _shape(port: Any) -> Shape:
 
 
 class OpenVinoEngine:
+    on_gpu = False
+
     def __init__(self, path: Path, threads: int, reduced_precision: bool) -> None:
         core = openvino_core()
         try:
@@ -51,13 +57,10 @@ class OpenVinoEngine:
             )
         except (RuntimeError, IndexError) as error:
             raise InputError(f"{path} is not an ONNX model that OpenVINO can read") from error
-        has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        # Foreign models compute pixel coordinates in the graph, too finely for bfloat16.
-        is_safe = METADATA_KEY in self.signature.metadata
-        precision = "bf16" if reduced_precision and has_bf16 and is_safe else "f32"
+        precision = self._reduce_precision() if reduced_precision else "f32"
         self.name = f"openvino (CPU, {precision})"
         self._options = {
-            "INFERENCE_PRECISION_HINT": precision,
+            "INFERENCE_PRECISION_HINT": "bf16" if precision == "bf16" else "f32",
             "INFERENCE_NUM_THREADS": threads,
             # Pinned threads of several processes would all sit on the first cores.
             "ENABLE_CPU_PINNING": False,
@@ -71,6 +74,17 @@ class OpenVinoEngine:
             batch, share_inputs=True
         )[0]
         return output
+
+    def _reduce_precision(self) -> str:
+        metadata, path = self.signature.metadata, self.signature.path
+        if METADATA_KEY not in metadata:  # Its pixel coordinates are too fine for bfloat16.
+            return "f32"
+        ranges = ModelDescription.from_metadata(metadata, path).ranges
+        if ranges and platform.machine() in ("x86_64", "AMD64"):
+            quantise(self._model, ranges)
+            return "int8"
+        abilities = openvino_core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        return "bf16" if "BF16" in abilities else "f32"
 
     def _shape_for(self, shape: tuple[int, ...]) -> tuple[int, ...] | None:
         """A fixed shape runs faster, but compiling one for each odd still would not pay."""
@@ -86,9 +100,11 @@ class OpenVinoEngine:
 
     def _compile(self, shape: tuple[int, ...] | None) -> Any:
         try:
-            model = self._model.clone()
+            model, options = self._model.clone(), self._options
             if shape:
                 model.reshape(list(shape))
-            return openvino_core().compile_model(model, "CPU", self._options).create_infer_request()
+                if math.prod(shape) <= _LARGEST_FOR_ONE_THREAD:
+                    options = options | {"INFERENCE_NUM_THREADS": 1}
+            return openvino_core().compile_model(model, "CPU", options).create_infer_request()
         except RuntimeError as error:
             raise InputError(f"{self.signature.path} cannot run on an input of {shape}") from error

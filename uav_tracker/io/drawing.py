@@ -13,7 +13,7 @@ _TRAIL_S = 1.5
 _TRAIL_POINTS = 120
 
 
-def _colour_bgr(track_id: int) -> list[int]:
+def colour_bgr(track_id: int) -> list[int]:
     """Steps of the golden ratio keep neighbouring IDs far apart in hue."""
     return [round(255 * value) for value in colorsys.hsv_to_rgb(track_id * 0.618034 % 1, 0.8, 1)]
 
@@ -39,7 +39,7 @@ class Painter:
             strict=True,
         )
         for track_id, (left, top, right, bottom), class_index, predicted in columns:
-            colour = _colour_bgr(track_id)
+            colour = colour_bgr(track_id)
             trail = self._trails.setdefault(track_id, deque(maxlen=_TRAIL_POINTS))
             trail.append(((left + right) / 2, (top + bottom) / 2, stamp_s))
             while trail[0][2] < stamp_s - _TRAIL_S:

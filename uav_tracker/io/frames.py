@@ -1,9 +1,11 @@
 """What every source yields."""
 
-from collections.abc import Generator
-from dataclasses import dataclass
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
 
 import numpy as np
+
+from uav_tracker.io.cdr import Header
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,11 @@ class Frame:
     number: int
     """Counts from 1."""
     file_name: str
+    header: Header | None = None
+    """Of a bag's message, as is `recorded_ns`."""
+    recorded_ns: int = 0
+    captured_s: float = 0.0
+    """From a live camera: `time.monotonic()` when it was taken."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,9 @@ class Source:
     """The nominal rate. Tracking uses the stamps."""
     frame_count: int | None
     live: bool = False
+    stop: Callable[[], None] = field(default=lambda: None)
+    """Ends the wait for a live camera's next frame, from a signal handler or another thread."""
+    topic: str = ""
 
 
 def whole_nanoseconds(stamp_s: float) -> float:

@@ -1,4 +1,4 @@
-"""Decode in one thread while another runs the networks."""
+"""Run a stage in a thread of its own, so that decoding, detecting and tracking overlap."""
 
 from collections import deque
 from collections.abc import Generator
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 def read_ahead(items: Generator[T, None, None], depth: int = 4) -> Generator[T, None, None]:
     """The same items and errors, in the same order."""
-    pool = ThreadPoolExecutor(1, "decode")
+    pool = ThreadPoolExecutor(1)
     try:
         pending = deque(pool.submit(next, items, None) for _ in range(depth))
         while (item := pending.popleft().result()) is not None:

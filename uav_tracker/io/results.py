@@ -14,7 +14,7 @@ RESULT_SUFFIXES = (".txt", ".csv")
 _BOX = "%.2f,%.2f,%.2f,%.2f"
 
 
-def _cell(text: str) -> str:
+def csv_cell(text: str) -> str:
     """Quoted for CSV, and with an apostrophe where a spreadsheet would take it for a formula."""
     line = io.StringIO()
     csv.writer(line).writerow(["'" * text.startswith(("=", "+", "-", "@", "\t", "\r")) + text])
@@ -29,7 +29,7 @@ def _mot_lines(number: int, ids: np.ndarray, found: Detections | Tracks) -> str:
 class TrackWriter:
     def __init__(self, file: TextIO, suffix: str, class_names: Sequence[str]) -> None:
         self._file, self._is_csv = file, suffix == ".csv"
-        self._names = [_cell(name) for name in class_names]
+        self._names = [csv_cell(name) for name in class_names]
         if self._is_csv:
             file.write("frame,stamp_s,id,class,score,left,top,width,height,vx,vy,predicted\n")
 
@@ -50,7 +50,7 @@ class TrackWriter:
 class DetectionWriter:
     def __init__(self, file: TextIO, suffix: str, class_names: Sequence[str]) -> None:
         self._file, self._is_csv = file, suffix == ".csv"
-        self._names = [_cell(name) for name in class_names]
+        self._names = [csv_cell(name) for name in class_names]
         if self._is_csv:
             file.write("source,frame,class,score,left,top,width,height\n")
 
@@ -59,6 +59,6 @@ class DetectionWriter:
             self._file.write(_mot_lines(number, np.full(len(detections), -1), detections))
             return
         table = np.column_stack([detections.scores, ltwh_from_xyxy(detections.boxes_xyxy)])
-        source, line = _cell(file_name), f"%s,{number},%s,%.4f,{_BOX}\n"
+        source, line = csv_cell(file_name), f"%s,{number},%s,%.4f,{_BOX}\n"
         rows = zip(detections.classes.tolist(), table.tolist(), strict=True)
         self._file.writelines(line % (source, self._names[index], *rest) for index, rest in rows)

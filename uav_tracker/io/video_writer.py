@@ -30,7 +30,8 @@ class VideoWriter:
                 image_bgr, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE
             )
         if self._last_tick < 0:
-            self._stream.height, self._stream.width = image_bgr.shape[:2]
+            encoder = self._stream.codec_context
+            encoder.height, encoder.width = image_bgr.shape[:2]
         frame = av.VideoFrame.from_ndarray(
             cv2.cvtColor(image_bgr, cv2.COLOR_BGR2YUV_I420).view(np.uint8), "yuv420p"
         )

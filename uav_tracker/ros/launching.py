@@ -2,40 +2,74 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ament_index_python import get_package_share_directory, get_packages_with_prefixes
+from ament_index_python import get_package_share_path, get_packages_with_prefixes
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
 
-from uav_tracker.ros.plans import LaunchSettings, plan_camera, read_arguments
+from uav_tracker.declaration import Declaration
+from uav_tracker.errors import InputError
+from uav_tracker.rig.reading import read_rig
+from uav_tracker.ros.main import REFUSED
+from uav_tracker.ros.plans import (
+    LaunchBasics,
+    LaunchSettings,
+    NodePlan,
+    plan_camera,
+    read_arguments,
+)
+from uav_tracker.ros.rig_plans import RigLaunchSettings, plan_rig
+
+_RESPAWN_DELAY_S = 2.0
 
 
 def camera_launch(launch_file: str, defaults: Mapping[str, str]) -> Any:
-    declarations = [d for d in LaunchSettings.declarations() if d.name != "cameras"]
+    def actions(arguments: dict[str, str]) -> list[Any]:
+        settings = read_arguments(arguments)
+        nodes = [_node(plan, settings, _stop_if_refused) for plan in plan_camera(settings)]
+        return nodes + _rviz(settings, "overlay.rviz", settings.camera)
 
-    def actions(context: Any) -> list[Any]:
+    declarations = [d for d in LaunchSettings.declarations() if d.name != "cameras"]
+    return _description(launch_file, declarations, defaults, actions)
+
+
+def rig_launch(launch_file: str) -> Any:
+    def actions(arguments: dict[str, str]) -> list[Any]:
+        return _rig_actions(RigLaunchSettings.parse_text(arguments))
+
+    return _description(launch_file, RigLaunchSettings.declarations(), {}, actions)
+
+
+def _rig_actions(settings: RigLaunchSettings) -> list[Any]:
+    """One process's failure never stops the others."""
+    if not settings.rig:
+        raise InputError("name a rig file, as in rig:=site.yaml")
+    rig = read_rig(Path(settings.rig).expanduser())
+    plans = plan_rig(rig, settings.host)
+    # rviz shows a camera of this host, or its images would cross the network.
+    shown = next((plan.parameters["cameras"][0] for plan in plans if plan.name), "camera")
+    view = "world.rviz" if any(camera.is_located for camera in rig.cameras) else "overlay.rviz"
+    nodes = [_node(plan, settings, None) for plan in plans]
+    return nodes + _rviz(settings, view, shown, "-f", rig.settings.frame_id)
+
+
+def _description(
+    launch_file: str,
+    declarations: Sequence[Declaration],
+    defaults: Mapping[str, str],
+    actions: Callable[[dict[str, str]], list[Any]],
+) -> Any:
+    def with_arguments(context: Any) -> list[Any]:
         arguments = {d.name: context.launch_configurations[d.name] for d in declarations}
         # Included from another launch file, the arguments that we don't know are that file's.
         if any(Path(word).name == Path(launch_file).name for word in sys.argv):
             arguments |= dict(word.split(":=", 1) for word in context.argv if ":=" in word)
-        settings = read_arguments(arguments)
-        nodes = [
-            Node(
-                package="uav_tracker",
-                executable=plan.executable,
-                namespace=plan.namespace,
-                parameters=[plan.parameters],
-                remappings=plan.remappings,
-                output="screen",
-                on_exit=_stop_the_rest,
-            )
-            for plan in plan_camera(settings)
-        ]
-        return nodes + _rviz(settings)
+        return actions(arguments)
 
     declared = [
         DeclareLaunchArgument(
@@ -43,27 +77,44 @@ def camera_launch(launch_file: str, defaults: Mapping[str, str]) -> Any:
         )
         for d in declarations
     ]
-    return LaunchDescription([*declared, OpaqueFunction(function=actions)])
+    return LaunchDescription([*declared, OpaqueFunction(function=with_arguments)])
 
 
-def _stop_the_rest(event: Any, context: Any) -> Any:
-    """After a failure. When a file has merely ended, the others may still be working through it."""
-    has_failed = event.returncode != 0 and not context.is_shutdown
-    return Shutdown(reason=f"{event.process_name} has failed") if has_failed else None
+def _node(plan: NodePlan, settings: LaunchBasics, on_exit: Any) -> Any:
+    values = plan.parameters | {"use_sim_time": settings.use_sim_time}
+    return Node(
+        package="uav_tracker",
+        executable=plan.executable,
+        name=plan.name,
+        namespace=plan.namespace or None,
+        # Without this wrapper, launch would read each text as YAML.
+        parameters=[{name: ParameterValue(value) for name, value in values.items()}],
+        remappings=plan.remappings,
+        additional_env=plan.environment,
+        output="screen",
+        respawn=plan.respawn,
+        respawn_delay=_RESPAWN_DELAY_S,
+        on_exit=on_exit,
+    )
 
 
-def _rviz(settings: LaunchSettings) -> list[Any]:
+def _stop_if_refused(event: Any, context: Any) -> Any:
+    is_refused = event.returncode == REFUSED and not context.is_shutdown
+    return Shutdown(reason=f"{event.process_name} cannot start") if is_refused else None
+
+
+def _rviz(settings: LaunchBasics, view: str, camera: str, *arguments: str) -> list[Any]:
     has_display = bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
     can_show = has_display and "rviz2" in get_packages_with_prefixes()
     if settings.rviz == "false" or (settings.rviz == "auto" and not can_show):
         return []
-    configuration = Path(get_package_share_directory("uav_tracker"), "config", "overlay.rviz")
-    overlay = [("/camera/overlay", f"/{settings.camera.lstrip('/')}/overlay")]
+    configuration = get_package_share_path("uav_tracker") / "config" / view
     return [
         Node(
             package="rviz2",
             executable="rviz2",
-            arguments=["-d", str(configuration)],
-            remappings=overlay,
+            arguments=["-d", str(configuration), *arguments],
+            parameters=[{"use_sim_time": settings.use_sim_time}],
+            remappings=[("/camera/overlay", f"{camera}/overlay")],
         )
     ]

@@ -1,15 +1,21 @@
 """The executables: start a node, spin it, and stop cleanly."""
 
 import logging
+import os
 import signal
 import sys
 import threading
+import traceback
 from importlib import import_module
 from typing import Any
 
 from uav_tracker.allocator import keep_freed_memory
 from uav_tracker.errors import InputError
+from uav_tracker.ros.transport import profile_variables, remove_orphaned_segments
+from uav_tracker.secrecy import without_secrets
 
+REFUSED = 2
+"""The exit status of a node that cannot start as it is set up, so that respawning is no use."""
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -21,6 +27,14 @@ def tracker_node() -> int:
     return _run("tracker_node", "TrackerNode")
 
 
+def pipeline_node() -> int:
+    return _run("pipeline_node", "PipelineNode")
+
+
+def fusion_node() -> int:
+    return _run("fusion_node", "FusionNode")
+
+
 def source_node() -> int:
     return _run("source_node", "SourceNode")
 
@@ -28,14 +42,14 @@ def source_node() -> int:
 class _ToRos(logging.Handler):
     def __init__(self, logger: Any) -> None:
         super().__init__()
-        self._logger = logger
+        self.logger = logger
 
     def emit(self, record: logging.LogRecord) -> None:
         # rclpy ties a severity to each line of source, so these cannot be one call.
         if record.levelno >= logging.WARNING:
-            self._logger.warning(record.getMessage())
+            self.logger.warning(without_secrets(record.getMessage()))
         else:
-            self._logger.info(record.getMessage())
+            self.logger.info(without_secrets(record.getMessage()))
 
 
 def _run(name: str, class_name: str) -> int:
@@ -45,6 +59,8 @@ def _run(name: str, class_name: str) -> int:
     for number in _STOPS:
         signal.signal(number, lambda *_: stop.set())
     keep_freed_memory()
+    remove_orphaned_segments()
+    os.environ.update(profile_variables(os.environ))
     try:
         _spin(name, class_name, stop)
     except ModuleNotFoundError as error:
@@ -54,10 +70,10 @@ def _run(name: str, class_name: str) -> int:
             "or rebuild with your venv's: python -m colcon build",
             file=sys.stderr,
         )
-        return 1
+        return REFUSED
     except (InputError, OSError) as error:
-        print(f"{name}: {error}", file=sys.stderr)
-        return 1
+        print(without_secrets(f"{name}: {error}"), file=sys.stderr)
+        return REFUSED
     finally:
         for number in _STOPS:
             signal.signal(number, signal.SIG_IGN)
@@ -67,19 +83,25 @@ def _run(name: str, class_name: str) -> int:
 def _spin(name: str, class_name: str, stop: threading.Event) -> None:
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
-    from rclpy.logging import get_logger
     from rclpy.signals import SignalHandlerOptions
 
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        logger = logging.getLogger("uav_tracker")
-        logger.addHandler(_ToRos(get_logger(name)))
-        logger.setLevel(logging.INFO)
         node = getattr(import_module(f"uav_tracker.ros.{name}"), class_name)()
+        logger = logging.getLogger("uav_tracker")
+        logger.addHandler(_ToRos(node.get_logger()))
+        logger.setLevel(logging.INFO)
+        node.start()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not stop.is_set() and not node.is_finished:
-            executor.spin_once(timeout_sec=0.1)
+            try:
+                executor.spin_once(timeout_sec=0.1)
+            except Exception:  # One camera's message must not take the other cameras down.
+                node.note_fault(traceback.format_exc())
+        node.release()
         node.destroy_node()
+        if node.is_finished and node.failure:
+            raise node.failure
     finally:
         rclpy.try_shutdown()

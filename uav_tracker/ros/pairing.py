@@ -4,7 +4,7 @@ from collections import OrderedDict, deque
 from collections.abc import Iterator
 from typing import Any
 
-from uav_tracker.io.cdr import Boxes
+from uav_tracker.io.box_messages import Boxes
 
 _MOST_IMAGES = 120
 _MOST_IMAGE_BYTES = 256 << 20
@@ -37,7 +37,8 @@ class Pairing:
     def add_detections(self, boxes: Boxes, now_s: float) -> None:
         self._waiting.append((boxes, now_s + self._wait_s))
 
-    def ready(self, now_s: float, has_camera: bool) -> Iterator[tuple[Boxes, Any]]:
+    def ready(self, now_s: float, has_camera: bool) -> Iterator[tuple[Boxes, Any, float]]:
+        """Each with its image, and the time at which it was added."""
         while self._waiting:
             boxes, deadline_s = self._waiting[0]
             stamp_ns, image = boxes.header.stamp_ns, None
@@ -59,4 +60,4 @@ class Pairing:
                 if len(self._gone_without) > _MOST_IMAGES:
                     self._gone_without.popitem(last=False)
             self._waiting.popleft()
-            yield boxes, image
+            yield boxes, image, deadline_s - self._wait_s

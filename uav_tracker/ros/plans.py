@@ -1,20 +1,24 @@
 """From launch arguments to the processes to start. It needs no ROS, so it is tested anywhere."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from uav_tracker.declaration import Settings, setting
 from uav_tracker.errors import InputError
 from uav_tracker.presets import CLASSES
-from uav_tracker.ros.settings import DetectorNodeSettings, SourceNodeSettings, TrackerNodeSettings
+from uav_tracker.rig.reading import ROS_NAME, is_file_source
+from uav_tracker.ros.settings import (
+    SOURCE_VARIABLE,
+    DetectorNodeSettings,
+    SourceNodeSettings,
+    TrackerNodeSettings,
+)
+from uav_tracker.secrecy import is_stream
 
 
 @dataclass(frozen=True)
-class LaunchSettings(TrackerNodeSettings, DetectorNodeSettings, SourceNodeSettings):
-    image: str = setting("image", "The camera's image topic.")
-    camera: str = setting("camera", "The namespace of the nodes and of their topics.")
+class LaunchBasics(Settings):
     rviz: str = setting(
         "auto",
         "Open rviz. auto does so where it is installed and there is a display.",
@@ -24,55 +28,61 @@ class LaunchSettings(TrackerNodeSettings, DetectorNodeSettings, SourceNodeSettin
 
 
 @dataclass(frozen=True)
+class LaunchSettings(LaunchBasics, TrackerNodeSettings, DetectorNodeSettings, SourceNodeSettings):
+    image: str = setting("image", "The camera's image topic.")
+    camera: str = setting("camera", "The namespace of the nodes and of their topics.")
+
+
+@dataclass(frozen=True)
 class NodePlan:
     executable: str
     namespace: str
     parameters: dict[str, Any]
     remappings: list[tuple[str, str]] = field(default_factory=list)
+    name: str | None = None
+    environment: dict[str, str] = field(default_factory=dict, repr=False)
+    respawn: bool = True
 
 
 DEMO_DEFAULTS = {"source": "demo", "loop": "true"}
 
 
 def read_arguments(arguments: Mapping[str, str]) -> LaunchSettings:
-    declared = {d.name: d for d in LaunchSettings.declarations()}
-    settings = LaunchSettings.parse(
-        {k: declared[k].from_text(v) if k in declared else v for k, v in arguments.items()}
-    )
+    settings = LaunchSettings.parse_text(arguments)
     for name in ("image", "camera"):
-        if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", getattr(settings, name), re.ASCII):
+        if not ROS_NAME.fullmatch(getattr(settings, name)):
             raise InputError(f"setting '{name}': '{getattr(settings, name)}' is not a ROS name")
     if not settings.model:
         settings.check_classes(CLASSES[settings.preset])
     if settings.cameras:
-        raise InputError("this launch file serves one camera; name it with 'camera', not 'cameras'")
+        raise InputError("this launch file serves one camera; rig.launch.py serves several")
     return settings
+
+
+def changed_values(settings: Settings, group: type[Settings] | None = None) -> dict[str, Any]:
+    """Those that are not defaults, as ROS parameters."""
+    return {
+        declared.name: list(value) if isinstance(value, tuple) else value
+        for declared in (group or settings).declarations()
+        if (value := getattr(settings, declared.name)) != declared.default
+    }
+
+
+def plan_source(settings: SourceNodeSettings, namespace: str) -> NodePlan:
+    parameters = changed_values(settings, SourceNodeSettings)
+    hidden = {SOURCE_VARIABLE: parameters.pop("source")} if is_stream(settings.source) else {}
+    ends = not settings.loop and (settings.source == "demo" or is_file_source(settings.source))
+    is_endless = not ends or settings.source.lower().endswith(".sdp")
+    return NodePlan("source_node", namespace, parameters, environment=hidden, respawn=is_endless)
 
 
 def plan_camera(settings: LaunchSettings) -> list[NodePlan]:
     """A detector and a tracker, and a player if there is a `source`."""
-    groups: dict[str, type[Settings]] = {
-        "detector_node": DetectorNodeSettings,
-        "tracker_node": TrackerNodeSettings,
-    }
+    plans = [
+        NodePlan("detector_node", settings.camera, changed_values(settings, DetectorNodeSettings)),
+        NodePlan("tracker_node", settings.camera, changed_values(settings, TrackerNodeSettings)),
+    ]
     if settings.source:
-        groups["source_node"] = SourceNodeSettings
-    values = settings.values() | {
-        "wait_for_subscribers": max(settings.wait_for_subscribers, 1 + settings.use_images)
-    }
-    plans = []
-    for executable, group in groups.items():
-        parameters = {
-            d.name: values[d.name] for d in group.declarations() if values[d.name] != d.default
-        }
-        parameters = {k: list(v) if isinstance(v, tuple) else v for k, v in parameters.items()}
-        parameters["use_sim_time"] = settings.use_sim_time
-        plans.append(
-            NodePlan(
-                executable,
-                "/" + settings.camera.lstrip("/"),
-                parameters,
-                [("image", settings.image)],
-            )
-        )
-    return plans
+        waited = max(settings.wait_for_subscribers, 1 + settings.use_images)
+        plans.append(plan_source(replace(settings, wait_for_subscribers=waited), settings.camera))
+    return [replace(plan, remappings=[("image", settings.image)]) for plan in plans]

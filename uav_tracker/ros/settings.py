@@ -3,11 +3,32 @@
 from dataclasses import dataclass
 
 from uav_tracker.declaration import Settings, setting
-from uav_tracker.settings import DetectorSettings, ReportSettings, TrackerSettings
+from uav_tracker.settings import (
+    DetectorSettings,
+    PipelineSettings,
+    ReportSettings,
+    SourceSettings,
+    TrackerSettings,
+)
+
+SOURCE_VARIABLE = "UAV_TRACKER_SOURCE"
+"""Stands in for the parameter `source`, which `launch` would write to a file."""
+PER_CAMERA = (*(d.name for d in PipelineSettings.live()), "tracker", "camera_motion", "appearance")
+"""What can differ among the cameras of one node."""
+
+
+def camera_key(namespace: str) -> str:
+    """What goes before the name of a camera's own parameter."""
+    return namespace.strip("/").replace("/", ".")
 
 
 @dataclass(frozen=True)
-class CameraSettings(Settings):
+class NodeSettings(Settings):
+    autostart: bool = setting(True, "Configure and activate at once, with no lifecycle manager.")
+
+
+@dataclass(frozen=True)
+class CameraSettings(NodeSettings):
     cameras: tuple[str, ...] = setting((), "The cameras' namespaces. By default, the node's own.")
 
 
@@ -21,7 +42,12 @@ class DetectorNodeSettings(CameraSettings, DetectorSettings):
 
 
 @dataclass(frozen=True)
-class TrackerNodeSettings(CameraSettings, ReportSettings, TrackerSettings):
+class TrackingSettings(CameraSettings, ReportSettings, TrackerSettings):
+    pass
+
+
+@dataclass(frozen=True)
+class TrackerNodeSettings(TrackingSettings):
     use_images: bool = setting(
         True, "Subscribe to the images, for appearance, camera motion and the overlay."
     )
@@ -31,15 +57,18 @@ class TrackerNodeSettings(CameraSettings, ReportSettings, TrackerSettings):
 
 
 @dataclass(frozen=True)
-class SourceNodeSettings(Settings):
-    source: str = setting(
-        "", "A video, an image folder, a webcam's number, or demo for the synthetic scene."
-    )
-    speed: float = setting(
-        1.0, "How fast a file plays. Its stamps keep their spacing.", (0.001, 1000)
-    )
-    loop: bool = setting(False, "Start a file again at its end, in place of exiting.")
+class FusionNodeSettings(NodeSettings):
+    rig: str = setting("", "The rig file, for the cameras' lenses and poses.")
+
+
+@dataclass(frozen=True)
+class PipelineNodeSettings(FusionNodeSettings, TrackingSettings, DetectorNodeSettings):
+    pass
+
+
+@dataclass(frozen=True)
+class SourceNodeSettings(NodeSettings, SourceSettings):
     frame_id: str = setting("camera", "The images' frame.")
     wait_for_subscribers: int = setting(
-        1, "Hold the first frame until this many subscribe.", (0, 100)
+        1, "Hold a file's first frame until this many subscribe.", (0, 100)
     )

@@ -1,86 +1,107 @@
-"""Plays a video, an image folder, a webcam or the demo's scene as an `image` topic."""
+"""Plays a file, a live camera or the demo's scene as an `image` topic."""
 
 import logging
+import os
+import re
+import threading
 import time
 from collections.abc import Iterator
+from contextlib import closing
 
-import numpy as np
 from rclpy.duration import Duration
-from sensor_msgs.msg import Image
 
 from uav_tracker.errors import InputError
 from uav_tracker.io.cdr import Header
-from uav_tracker.io.frames import Source
+from uav_tracker.io.frames import Frame, Source
 from uav_tracker.io.sources import open_source
-from uav_tracker.ros.inputs import steady_timer
-from uav_tracker.ros.messages import image_message
-from uav_tracker.ros.node import SettingsNode
-from uav_tracker.ros.settings import SourceNodeSettings
+from uav_tracker.ros.health import Health
+from uav_tracker.ros.node import ManagedNode
+from uav_tracker.ros.pictures import PicturePublisher
+from uav_tracker.ros.settings import SOURCE_VARIABLE, SourceNodeSettings
+from uav_tracker.secrecy import public_name
 from uav_tracker.simulation.crossing import CYCLE_S, CrossingScene, SceneSettings
+from uav_tracker.simulation.site import SyntheticSite
 
 _log = logging.getLogger(__name__)
 _SETTLE_S = 0.5
 """A subscriber matches later than its publisher sees it, and would miss the first frame."""
 
 
-class SourceNode(SettingsNode):
+class SourceNode(ManagedNode[SourceNodeSettings]):
     def __init__(self) -> None:
-        super().__init__("source_node")
-        self._settings = self.read_settings(SourceNodeSettings)
-        if not self._settings.source:
-            raise InputError(
-                "setting 'source' must name a video, an image folder, a webcam or demo"
-            )
-        self._source = self._open()
-        self._frames = self._play()
-        self._next = next(self._frames)
-        self._publisher = self.create_publisher(Image, "image", 10)
-        self._start_ns: int | None = None
-        self._due_s = 0.0
-        self._timer = steady_timer(self, 0.05, self._tick)
+        super().__init__("source_node", SourceNodeSettings)
+        self._settings = self.parameters.settings
+        self._address = self._settings.source or os.environ.get(SOURCE_VARIABLE, "")
+        self._name = public_name(self._address)
+
+    def configure(self) -> None:
+        if not self._address:
+            raise InputError("setting 'source' must name a file, a stream, a webcam or demo")
+        source = self._open()
+        with closing(source.frames) as frames:
+            if not source.live:
+                next(frames)  # A file with no frame is refused now.
+        self._pictures = PicturePublisher(self, "image", 10)
+
+    def activate(self) -> None:
+        self._source, self._stopped = self._open(), threading.Event()
+        self._health = Health(time.monotonic())
+        self.reporters[self._pictures.raw.topic_name] = lambda: self._health.report(
+            time.monotonic(), f"no frames from {self._name}"
+        )
+        player = threading.Thread(target=self._play, daemon=True)
+        player.start()
+        self.undo.callback(player.join, 5)
+        self.undo.callback(lambda: self._source.stop())
+        self.undo.callback(self._stopped.set)
 
     def _open(self) -> Source:
-        if self._settings.source == "demo":
+        if self._address == "demo":
             return CrossingScene(SceneSettings(duration_s=CYCLE_S)).source()
-        return open_source(self._settings.source)
+        if site := re.fullmatch("demo:([0-9]+)/([0-9]+)", self._address):
+            return SyntheticSite(int(site[2])).live_source((int(site[1]) - 1) % int(site[2]))
+        return open_source(self._address, topic=self._settings.topic, patient=True)
 
-    def _play(self) -> Iterator[tuple[np.ndarray, int]]:
-        """Images, with nanoseconds since the first. Those keep rising when a file loops."""
-        lap_ns = offset_ns = 0
+    def _play(self) -> None:
+        try:
+            _log.info("playing %s on %s", self._name, self._pictures.raw.topic_name)
+            for frame, stamp_ns in self._live() if self._source.live else self._paced():
+                if self._stopped.is_set():
+                    return
+                health, start_s = self._health, time.monotonic()
+                self._pictures.send(frame.image_bgr, Header.at(stamp_ns, self._settings.frame_id))
+                health.received, health.heard_s = health.received + 1, time.monotonic()
+                health.note_result(health.heard_s, None, health.heard_s - start_s)
+            if not self._stopped.is_set():
+                self._pictures.raw.wait_for_all_acked(Duration(seconds=2))
+                _log.info("%s has ended", self._name)
+                self.is_finished = True
+        except Exception as error:
+            self.failure, self.is_finished = error, True
+        finally:
+            self._source.frames.close()
+
+    def _live(self) -> Iterator[tuple[Frame, int]]:
+        for frame in self._source.frames:
+            age_ns = round((time.monotonic() - frame.captured_s) * 1e9)
+            yield frame, max(self.get_clock().now().nanoseconds - age_ns, 0)
+
+    def _paced(self) -> Iterator[tuple[Frame, int]]:
+        """A file's frames at their times. The stamps keep rising when it loops."""
+        while self._pictures.subscriber_count < self._settings.wait_for_subscribers:
+            if self._stopped.wait(0.05):
+                return
+        self._stopped.wait(_SETTLE_S)
+        lap_ns = last_ns = self.get_clock().now().nanoseconds
+        due_s = time.monotonic()
         while True:
             for frame in self._source.frames:
-                offset_ns = lap_ns + round(frame.stamp_s * 1e9)
-                yield frame.image_bgr, offset_ns
+                stamp_ns = lap_ns + round(frame.stamp_s * 1e9)
+                gap_s, last_ns = max(stamp_ns - last_ns, 0) / 1e9 / self._settings.speed, stamp_ns
+                # After a stall it catches up gently, since a burst would be dropped downstream.
+                due_s = max(due_s + gap_s, self._health.heard_s + gap_s / 2)
+                self._stopped.wait(due_s - time.monotonic())
+                yield frame, stamp_ns
             if not self._settings.loop:
                 return
-            lap_ns, self._source = offset_ns + round(1e9 / self._source.fps), self._open()
-
-    def _tick(self) -> None:
-        if self._start_ns is None:
-            if self._publisher.get_subscription_count() < self._settings.wait_for_subscribers:
-                return
-            time.sleep(_SETTLE_S)
-            self._start_ns, self._due_s = self.get_clock().now().nanoseconds, time.monotonic()
-            _log.info("playing %s on %s", self._settings.source, self._publisher.topic_name)
-        image_bgr, offset_ns = self._next
-        if self._source.live:
-            image_bgr = next(self._frames)[0]
-        stamp_ns = (
-            self.get_clock().now().nanoseconds if self._source.live else self._start_ns + offset_ns
-        )
-        header = Header(stamp_ns // 10**9, stamp_ns % 10**9, self._settings.frame_id)
-        self.send(self._publisher, image_message(image_bgr, header))
-        if not self._source.live:
-            self._advance(offset_ns)
-        self._timer.timer_period_ns = max(round((self._due_s - time.monotonic()) * 1e9), 1000)
-        self._timer.reset()
-
-    def _advance(self, offset_ns: int) -> None:
-        if following := next(self._frames, None):
-            self._next, gap_s = following, (following[1] - offset_ns) / 1e9 / self._settings.speed
-            # After a stall it catches up gently, since a burst would be dropped downstream.
-            self._due_s = max(self._due_s + gap_s, time.monotonic() + gap_s / 2)
-        else:
-            self._publisher.wait_for_all_acked(Duration(seconds=2))
-            _log.info("%s has ended", self._settings.source)
-            self.is_finished = True
+            lap_ns, self._source = last_ns + round(1e9 / self._source.fps), self._open()

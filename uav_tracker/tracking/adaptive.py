@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uav_tracker.columns import Detections, Tracks
+from uav_tracker.columns import Detections, Motion, Tracks
 from uav_tracker.settings import TrackerSettings
 from uav_tracker.tracking import steps
 from uav_tracker.tracking.appearance import Appearance
@@ -21,8 +21,6 @@ class AdaptiveTracker:
         self._table = np.zeros(64, TRACK)
         self._scenes = np.zeros(1, SCENE)
         self._scene = scene = self._scenes[0]
-        for name in ("birth_score", "max_lost_s", "max_predicted_s"):
-            scene[name] = getattr(settings, name)
         scene["last_id"], scene["clear_score"], scene["noise"] = (
             last_id,
             FIRST_CLEAR_SCORE,
@@ -31,10 +29,19 @@ class AdaptiveTracker:
         scene["shake"], scene["persistence"] = (4.0, 1e-6), 0.3
         self._flow = BackgroundFlow() if settings.camera_motion else None
         self._appearance: Appearance | None = None
-        self._clock_s, self._max_recall_s = 0.0, settings.max_recall_s
+        self._clock_s = 0.0
+        self.adjust(settings)
+
+    def adjust(self, settings: TrackerSettings) -> None:
+        for name in ("birth_score", "max_lost_s", "max_predicted_s"):
+            self._scene[name] = getattr(settings, name)
+        self._max_recall_s = settings.max_recall_s
 
     def name_classes(self, names: Sequence[str]) -> None:
         self._scene["steady_class"] = names.index(STEADY_CLASS) if STEADY_CLASS in names else np.nan
+
+    def expect(self, motion: Motion) -> None:
+        self._scene["flow"], self._scene["has_flow"] = motion, True
 
     @property
     def last_id(self) -> int:
@@ -62,7 +69,7 @@ class AdaptiveTracker:
             if image_bgr is None:
                 self._flow.forget()
             elif motion := self._flow.measure(image_bgr):
-                self._scene["flow"], self._scene["has_flow"] = motion, True
+                self.expect(motion)
 
         sightings, pairs = steps.associate(
             self._table, self._scenes, dt, boxes, detections.scores, detections.classes

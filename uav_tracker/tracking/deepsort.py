@@ -65,10 +65,13 @@ def _match(costs: np.ndarray, limit: float, rows: np.ndarray, choices: np.ndarra
 class DeepSort:
     def __init__(self, settings: TrackerSettings, last_id: int) -> None:
         self.last_id, self.dropped_boxes = last_id, 0
-        self._min_score = settings.birth_score or _MIN_SCORE
         self._tracks = np.zeros(0, _TRACK)
         self._last_key = 0
         self._gallery: Gallery | None = None
+        self.adjust(settings)
+
+    def adjust(self, settings: TrackerSettings) -> None:
+        self._min_score = settings.birth_score or _MIN_SCORE
 
     def update(
         self,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from uav_tracker.columns import Detections, Tracks
+from uav_tracker.columns import Detections, Motion, Tracks
 from uav_tracker.compiled import is_cached
 from uav_tracker.errors import InputError
 from uav_tracker.limits import MAX_DETECTIONS
@@ -49,9 +49,16 @@ class Tracker:
         return self._dropped_before + self._algorithm.dropped_boxes
 
     def update(
-        self, detections: Detections, stamp_s: float, image: np.ndarray | None = None
+        self,
+        detections: Detections,
+        stamp_s: float,
+        image: np.ndarray | None = None,
+        motion: Motion | None = None,
     ) -> Tracks:
-        """Call once for every frame, empty ones too. `image` adds appearance and camera motion."""
+        """Call once for every frame, empty ones too. `image` adds appearance and camera motion.
+
+        `motion`, from a known pose, stands in where the pixels do not show the camera's motion.
+        """
         if not math.isfinite(stamp_s):
             raise InputError(f"a stamp must be a finite number of seconds, not {stamp_s}")
         if len(detections.scores) > MAX_DETECTIONS:
@@ -72,6 +79,8 @@ class Tracker:
             self._image_shape = image.shape
         dt = min(max(dt, 1e-6), 1e6) if self._stamp_s > -math.inf else 0.04
         self._stamp_s, self._late_run = float(stamp_s), 0
+        if motion and self.settings.camera_motion and isinstance(self._algorithm, AdaptiveTracker):
+            self._algorithm.expect(motion)
         return self._algorithm.update(detections, dt, image, embedder)
 
     def name_classes(self, names: Sequence[str]) -> None:
@@ -79,6 +88,14 @@ class Tracker:
         self._class_names = names
         if isinstance(self._algorithm, AdaptiveTracker):
             self._algorithm.name_classes(names)
+
+    def adjust(self, **settings: Any) -> None:
+        """Change thresholds and lifetimes, and keep the tracks."""
+        changed = TrackerSettings.parse(self.settings.values() | settings)
+        if fixed := settings.keys() - {declared.name for declared in TrackerSettings.live()}:
+            raise InputError(f"setting '{min(fixed)}' cannot change while tracking")
+        self.settings = changed
+        self._algorithm.adjust(changed)
 
     def reset(self) -> None:
         """Forget every track. IDs go on counting, so none is used twice."""

@@ -51,7 +51,7 @@ class DetectorTask:
     def __init__(self, folders: Sequence[Sequence[Scene]], settings: TrainingSettings) -> None:
         self.description = ModelDescription(settings.network, "grid", settings.classes)
         self._mosaics = Mosaics(folders, settings)
-        self._cell_px = 4 if settings.network == "speck-dense" else 8
+        self._cell_px = self.description.cell_px
         self._batch, self._mine = settings.batch, settings.mine
 
     def batch(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -65,7 +65,7 @@ class Mosaics:
         return weighted_index(rng, self._background_odds)
 
     def draw(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        image_bgr = np.empty((SIDE_PX, SIDE_PX, 3), np.uint8)
+        image_bgr: np.ndarray = np.empty((SIDE_PX, SIDE_PX, 3), np.uint8)
         x, y = rng.integers(SIDE_PX // 3, 2 * SIDE_PX // 3, 2).tolist()
         whole = rng.random() < (0.25 if self.is_sparse else 0.6)
         columns = [(0, SIDE_PX)] if whole else [(0, x), (x, SIDE_PX)]

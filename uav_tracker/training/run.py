@@ -1,6 +1,7 @@
 """From labelled folders to an ONNX file."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -8,6 +9,7 @@ import torch
 
 from uav_tracker.errors import InputError
 from uav_tracker.networks.stored import build_network, export_network, load_network
+from uav_tracker.training.calibration import measure_ranges
 from uav_tracker.training.datasets import Scene, read_scenes
 from uav_tracker.training.detector_task import DetectorTask
 from uav_tracker.training.embedding_task import EmbeddingTask
@@ -58,4 +60,7 @@ def train(
                 f"{settings.start_from} has another network or other classes than these settings"
             )
     fit(network, task, settings, checkpoint, recipe, on_step)
-    export_network(network, task.description, output)
+    description = task.description
+    if description.decoder == "grid":
+        description = replace(description, ranges=measure_ranges(network, task))
+    export_network(network, description, output)

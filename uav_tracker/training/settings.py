@@ -25,7 +25,9 @@ class TrainingSettings(Settings):
         "", "One of our ONNX models, of the same network and classes, to train further."
     )
     mine: bool = setting(True, "Look for false detections at each checkpoint, and show them again.")
-    steps: int = setting(30_000, "Batches to train on. Time grows in proportion.", (1, 10**8))
+    steps: int = setting(
+        30_000, "Batches to train on. With 0, `start_from` is only calibrated.", (0, 10**8)
+    )
     batch: int = setting(
         16, "256 px mosaics, or sets of eight crop pairs, in a step. Costs memory.", (1, 4096)
     )

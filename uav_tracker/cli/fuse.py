@@ -1,0 +1,99 @@
+"""Join a rig's recordings into tracks in metres, and watch its zones."""
+
+import argparse
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from uav_tracker.cli.replay import replay, rig_files
+from uav_tracker.cli.running import Run, check_output
+from uav_tracker.errors import InputError
+from uav_tracker.io.box_messages import new_id_prefix
+from uav_tracker.io.cdr import Header
+from uav_tracker.io.replacing import replacing
+from uav_tracker.rig.reading import read_rig
+from uav_tracker.world.messages import pack_world_tracks
+from uav_tracker.world.results import EVENT_HEADER, WORLD_HEADER, Paths, event_lines, world_lines
+from uav_tracker.world.site import Site
+from uav_tracker.world.tables import WorldTracks
+
+_log = logging.getLogger(__name__)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "rig", type=Path, help="a rig file whose cameras have `detections` or a `source`"
+    )
+    parser.add_argument(
+        "--output",
+        type=Path,
+        help="world tracks as .csv, .geojson or .mcap; by default CSV is printed",
+    )
+    parser.add_argument(
+        "--events",
+        type=Path,
+        help="the zones' entries, exits and states as .csv; by default beside the output",
+    )
+    parser.add_argument("--plot", type=Path, help="a picture of the tracks, as .png, .svg or .pdf")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    rig, output, events_path = read_rig(arguments.rig), arguments.output, arguments.events
+    if output and rig.zones and not events_path:
+        events_path = output.with_name(f"{output.stem}.zones.csv")
+    check_output(output, (".csv", ".geojson", ".mcap"), inputs := rig_files(rig))
+    check_output(events_path, (".csv",), inputs)
+    check_output(arguments.plot, (".png", ".svg", ".pdf"), inputs)
+    if output and events_path and output.resolve() == events_path.resolve():
+        raise InputError(f"{output} cannot hold both the tracks and the events")
+    is_geojson = bool(output and output.suffix.lower() == ".geojson")
+    if is_geojson and not rig.origin:
+        raise InputError(f"{rig.path}: GeoJSON needs 'origin', as [latitude, longitude, height]")
+    if not rig.zones and not any(camera.is_located for camera in rig.cameras):
+        raise InputError(f"{rig.path} has no zone, and no camera with a 'position' or 'poses'")
+
+    site, paths, ids, reported = Site(rig), Paths(rig), set(), set()
+    with Run(None) as run:
+        write = (lambda tracks: None) if is_geojson else _writer(run, output, site)
+        events_file = run.text_output(events_path) if events_path else None
+        if events_file:
+            events_file.write(EVENT_HEADER)
+        for tracks, events in run.frames(replay(site), None, "fusing"):
+            write(tracks)
+            ids.update(tracks.ids.tolist())
+            if is_geojson or arguments.plot:
+                paths.add(tracks, site.classes.names)
+            if events_file:
+                events_file.writelines(event_lines(events))
+            for index, camera in enumerate(rig.cameras):
+                if (problem := site.problem(index)) and (index, problem[:12]) not in reported:
+                    reported.add((index, problem[:12]))
+                    _log.warning("camera '%s', at %.1f s: %s", camera.name, tracks.stamp_s, problem)
+        if is_geojson:
+            paths.write_geojson(run.text_output(output))
+        if arguments.plot:
+            paths.plot(run.enter_context(replacing(arguments.plot)))
+    run.finish(f"{len(ids)} world tracks", [output, events_path, arguments.plot])
+
+
+def _writer(run: Run, output: Path | None, site: Site) -> Callable[[WorldTracks], None]:
+    names = site.classes.names
+    if not output or output.suffix.lower() == ".csv":
+        file = run.text_output(output)
+        file.write(WORLD_HEADER)
+        return lambda tracks: file.writelines(world_lines(tracks, names))
+    from uav_tracker.io.bag_writer import typestore, writing_mcap
+
+    bag, id_prefix = (
+        run.enter_context(writing_mcap(run.enter_context(replacing(output)))),
+        new_id_prefix("world"),
+    )
+    topic = bag.add_connection(
+        "/world/tracks", "vision_msgs/msg/Detection3DArray", typestore=typestore()
+    )
+
+    def write(tracks: WorldTracks) -> None:
+        header = Header.at(max(round(tracks.stamp_s * 1e9), 0), site.rig.settings.frame_id)
+        bag.write(topic, header.stamp_ns, pack_world_tracks(header, tracks, names, id_prefix))
+
+    return write

@@ -1,0 +1,64 @@
+"""Between pixels and the plane one metre before a camera."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from uav_tracker.errors import InputError
+
+_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-3)
+_NO_MOVE = np.zeros(3)
+
+
+class Lens:
+    def __init__(
+        self,
+        matrix: Sequence[float],
+        distortion: Sequence[float] | None = None,
+        model: str = "plumb_bob",
+        size: Sequence[float] | None = None,
+    ) -> None:
+        """The arguments are as in sensor_msgs/CameraInfo."""
+        self.matrix, self._is_fisheye = (
+            np.reshape(matrix, (3, 3)).astype(float),
+            model == "equidistant",
+        )
+        self._distortion = np.array(distortion if distortion else [0.0] * 4)
+        counts = (4,) if self._is_fisheye else (4, 5, 8, 12, 14)
+        is_finite = np.isfinite([*matrix, *self._distortion]).all()
+        if (
+            not is_finite
+            or self.matrix.diagonal().min() <= 0
+            or len(self._distortion) not in counts
+        ):
+            raise InputError("its camera matrix or distortion is not a calibration")
+        self._is_plain = not self._is_fisheye and not self._distortion.any()
+        self._focal, self._centre = self.matrix.diagonal()[:2], self.matrix[:2, 2]
+        self.focal_px = float(self._focal.mean())
+        self.size = np.array(size if size and min(size) > 0 else 2 * self._centre, float)
+        edges = self.undistort(np.array([[0, 0.5], [0.5, 0], [1, 0.5], [0.5, 1]]) * self.size)
+        edges = np.nan_to_num(edges, nan=0) + np.isnan(edges) * [[-2, 0], [0, -2], [2, 0], [0, 2]]
+        self.bounds = np.array([edges.min(axis=0), edges.max(axis=0)])
+        """Of what it sees, on the plane."""
+
+    def undistort(self, pixels: np.ndarray) -> np.ndarray:
+        """NaN where the model has no ray for a pixel, as in the corners of a wide lens."""
+        if self._is_plain or not len(pixels):
+            return (pixels - self._centre) / self._focal
+        arguments = (np.ascontiguousarray(pixels[:, None], float), self.matrix, self._distortion)
+        if self._is_fisheye:
+            points = cv2.fisheye.undistortPoints(*arguments)[:, 0]
+        elif hasattr(cv2, "undistortPointsIter"):  # OpenCV 5 has merged the two.
+            points = cv2.undistortPointsIter(*arguments, None, None, _STOP)[:, 0]
+        else:
+            points = cv2.undistortPoints(*arguments, criteria=_STOP)[:, 0]
+        points[~(np.abs(self.distort(points) - pixels).max(axis=1) < 1)] = np.nan
+        return points
+
+    def distort(self, points: np.ndarray) -> np.ndarray:
+        if self._is_plain or not len(points):
+            return points * self._focal + self._centre
+        rays = np.column_stack([points, np.ones(len(points))])[:, None]
+        project = cv2.fisheye.projectPoints if self._is_fisheye else cv2.projectPoints
+        return project(rays, _NO_MOVE, _NO_MOVE, self.matrix, self._distortion)[0][:, 0]

@@ -1,0 +1,31 @@
+"""World tracks as a vision_msgs/Detection3DArray on the wire."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from uav_tracker.io.box_messages import pack_detections
+from uav_tracker.io.cdr import Header
+from uav_tracker.world.tables import WorldTracks
+
+UNKNOWN_ANGLE_VARIANCE = 1e6
+
+
+def covariances_6d(linear: np.ndarray) -> np.ndarray:
+    """Rows of 36, for a pose or a twist of which only the linear part is known."""
+    full = np.tile(UNKNOWN_ANGLE_VARIANCE * np.eye(6), (len(linear), 1, 1))
+    full[:, :3, :3] = linear
+    return full.reshape(-1, 36)
+
+
+def pack_world_tracks(
+    header: Header, tracks: WorldTracks, class_names: Sequence[str], id_prefix: str
+) -> bytes:
+    """The score is 1, or 0 where predicted. The hypothesis has the position's covariance."""
+    poses = np.column_stack([tracks.positions_m, np.tile((0, 0, 0, 1), (len(tracks), 1))])
+    covariances = covariances_6d(tracks.covariances[:, :3, :3])
+    numbers = np.column_stack(
+        [tracks.camera_counts > 0, poses, covariances, poses, *[tracks.sizes_m] * 3]
+    )
+    names = [class_names[index] for index in tracks.classes.tolist()]
+    return pack_detections(header, numbers, names, [f"{id_prefix}{n}" for n in tracks.ids.tolist()])

@@ -1,0 +1,96 @@
+"""World tracks and zone events as files."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from uav_tracker.io.results import csv_cell
+from uav_tracker.rig.parts import Rig
+from uav_tracker.world.geodesy import longitude_latitude_height
+from uav_tracker.world.tables import WorldTracks
+from uav_tracker.world.zones import ZoneEvent
+
+WORLD_HEADER = "stamp_s,id,class,x,y,z,vx,vy,vz,sigma_x,sigma_y,sigma_z,cameras\n"
+EVENT_HEADER = "stamp_s,zone,event,id,class\n"
+
+
+def world_lines(tracks: WorldTracks, class_names: Sequence[str]) -> Iterable[str]:
+    sigmas = np.sqrt(np.einsum("nii->ni", tracks.covariances[:, :3, :3]))
+    table = np.column_stack(
+        [tracks.positions_m, tracks.velocities_m_s, sigmas, tracks.camera_counts]
+    )
+    cells = {index: csv_cell(class_names[index]) for index in set(tracks.classes.tolist())}
+    line = f"{tracks.stamp_s:.6f},%d,%s,{'%.3f,' * 9}%d\n"
+    rows = zip(tracks.ids.tolist(), tracks.classes.tolist(), table.tolist(), strict=True)
+    return (line % (track_id, cells[index], *rest) for track_id, index, rest in rows)
+
+
+def event_lines(events: Iterable[ZoneEvent]) -> Iterable[str]:
+    for stamp_s, zone, event, track_id, name in events:
+        yield f"{stamp_s:.6f},{zone},{event},{track_id},{csv_cell(name) if name else ''}\n"
+
+
+class Paths:
+    """Whole tracks, kept for the outputs that need them so."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._rig = rig
+        self._points: dict[int, list[list[float]]] = defaultdict(list)  # Stamp, x, y and z.
+        self._names: dict[int, str] = {}
+
+    def add(self, tracks: WorldTracks, class_names: Sequence[str]) -> None:
+        rows = zip(
+            tracks.ids.tolist(), tracks.classes.tolist(), tracks.positions_m.tolist(), strict=True
+        )
+        for track_id, index, position in rows:
+            self._points[track_id].append([tracks.stamp_s, *position])
+            self._names[track_id] = class_names[index]
+
+    def write_geojson(self, file: TextIO) -> None:
+        assert self._rig.origin
+        features = []
+        for track_id, points in self._points.items():
+            table = np.array(points)
+            places = longitude_latitude_height(table[:, 1:], self._rig.origin)
+            line = [[round(x, 8), round(y, 8), round(z, 3)] for x, y, z in places.tolist()]
+            kind, coordinates = ("LineString", line) if len(line) > 1 else ("Point", line[0])
+            about = {
+                "id": track_id,
+                "class": self._names[track_id],
+                "stamps_s": table[:, 0].round(6).tolist(),
+            }
+            geometry = {"type": kind, "coordinates": coordinates}
+            features.append({"type": "Feature", "geometry": geometry, "properties": about})
+        json.dump({"type": "FeatureCollection", "features": features}, file)
+
+    def plot(self, path: Path) -> None:
+        from matplotlib.figure import Figure
+
+        figure = Figure((12, 6), layout="constrained")
+        plan, heights = figure.subplots(1, 2)
+        for track_id, points in self._points.items():
+            table = np.array(points)
+            steps_s = np.diff(table[:, 0])
+            gaps = np.flatnonzero(steps_s > 1.5 / self._rig.settings.rate_hz) + 1
+            stamps_s, x, y, z = np.insert(table, gaps, np.nan, axis=0).T
+            (line,) = plan.plot(x, y, linewidth=1)
+            heights.plot(stamps_s, z, linewidth=1, color=line.get_color())
+            label = f"{self._names[track_id]} {track_id}".replace("$", r"\$")
+            plan.annotate(label, (x[-1], y[-1]), color=line.get_color())
+        for camera in self._rig.cameras:
+            if (place := camera.geometry.position) and not camera.is_moving:
+                plan.plot(*place[:2], "k^")
+                plan.annotate(camera.name, (place[0], place[1]), (4, 4), textcoords="offset points")
+        for zone in self._rig.zones:
+            if not zone.keys.camera:
+                plan.fill(*np.array(zone.polygon).T, alpha=0.15, color="tab:red")
+                plan.annotate(
+                    zone.keys.name, (zone.polygon[0][0], zone.polygon[0][1]), color="tab:red"
+                )
+        plan.set(xlabel="x, m", ylabel="y, m", aspect="equal", title="From above")
+        heights.set(xlabel="stamp, s", ylabel="z, m", title="Height")
+        figure.savefig(path)

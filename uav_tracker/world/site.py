@@ -1,0 +1,160 @@
+"""A whole rig's tracks in, world tracks and zone states out. `fuse` and `fusion_node` share it."""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from uav_tracker.boxes import cxcywh_from_xyxy
+from uav_tracker.io.box_messages import ClassNames
+from uav_tracker.rig.parts import Rig
+from uav_tracker.world.fusion import Fusion
+from uav_tracker.world.mounts import Mount
+from uav_tracker.world.poses import FrameTree
+from uav_tracker.world.tables import Sightings, WorldTracks
+from uav_tracker.world.views import View
+from uav_tracker.world.zones import Zone, ZoneEvent
+
+
+class CameraTracks(NamedTuple):
+    stamp_s: float
+    """As the camera stamped it."""
+    ids: Sequence[Hashable]
+    boxes_xyxy: np.ndarray
+    predicted: np.ndarray
+    class_names: Sequence[str]
+    frame_id: str = ""
+
+
+class Site:
+    """`now_s` is any steady clock. It tells which cameras are alive, and whose stamps are off."""
+
+    def __init__(self, rig: Rig) -> None:
+        self.rig, self.frames, self.classes = rig, FrameTree(), ClassNames()
+        self.mounts = [Mount(camera, rig.settings, self.frames) for camera in rig.cameras]
+        self.zones = [Zone(zone) for zone in rig.zones]
+        self._samples = {
+            z: z.samples(rig.settings.ground_z_m) for z in self.zones if not z.keys.camera
+        }
+        count = len(rig.cameras)
+        self._heard_s, self._fused_s = np.full(count, -math.inf), np.full(count, -math.inf)
+        self._clock_offsets_s, self._clock_offset_s = np.zeros(count), 0.0
+        self.views: list[View | None] = [mount.view(0) for mount in self.mounts]
+        self._problems = [""] * count
+        self._fusion = Fusion([camera.is_moving for camera in rig.cameras], rig.settings)
+
+    @property
+    def stamp_s(self) -> float:
+        """The newest that has been fused."""
+        return self._fusion.stamp_s
+
+    def observe(self, index: int, tracks: CameraTracks, now_s: float) -> list[ZoneEvent]:
+        """One frame of the rig's camera `index`."""
+        camera, events = self.rig.cameras[index], []
+        stamp_s = tracks.stamp_s + camera.keys.time_offset_s
+        self._heard_s[index] = now_s
+        with np.errstate(all="ignore"):
+            boxes = cxcywh_from_xyxy(tracks.boxes_xyxy)
+            for zone in self.zones:
+                if zone.keys.camera == camera.name:
+                    events += zone.update(
+                        stamp_s, tracks.ids, boxes[:, :2], tracks.class_names, True
+                    )
+        if camera.is_located:
+            self._problems[index] = self._fuse(index, stamp_s, tracks, boxes, now_s)
+        return events
+
+    def survey(self, stamp_s: float, now_s: float) -> tuple[WorldTracks, list[ZoneEvent]]:
+        """Call at a steady rate, also when nothing arrives."""
+        tracks, events = self._fusion.tracks(stamp_s), []
+        oldest_s = now_s - self.rig.settings.stale_s
+        is_fused = self._fused_s > oldest_s
+        tracks = tracks[np.full(len(tracks), is_fused.any())]
+        names = [self.classes.names[index] for index in tracks.classes.tolist()]
+        is_dead = {
+            c.name: heard_s <= oldest_s
+            for c, heard_s in zip(self.rig.cameras, self._heard_s, strict=True)
+        }
+        for zone in self.zones:
+            if is_dead.get(zone.keys.camera, not is_fused.any()):
+                events += zone.go_blind(stamp_s)
+            elif not zone.keys.camera:
+                is_watched = self._is_watched(self._samples[zone], is_fused)
+                events += zone.update(
+                    stamp_s, tracks.ids.tolist(), tracks.positions_m, names, is_watched
+                )
+        return tracks, events
+
+    def problem(self, index: int) -> str:
+        """What keeps a camera out of the world tracks, if anything."""
+        if self._fusion.witnesses[index].is_suspect and not self._problems[index]:
+            return (
+                "what it sees does not agree with the other cameras; unless it looks elsewhere, "
+                "check its position, orientation, lens and time offset, and that it is not swapped"
+            )
+        return self._problems[index]
+
+    def _fuse(
+        self, index: int, stamp_s: float, tracks: CameraTracks, boxes: np.ndarray, now_s: float
+    ) -> str:
+        mount, settings = self.mounts[index], self.rig.settings
+        if not mount.lens:
+            return "it has no 'camera_matrix', and no camera_info has come"
+        if not (view := mount.view(stamp_s, tracks.frame_id)):
+            return "it has no pose at its stamps"
+        if abs(error_s := self._clock_error_s(index, stamp_s, now_s)) > settings.stale_s:
+            advice = "synchronise it, or set 'time_offset_s'"
+            return f"its stamps are {error_s:+.1f} s from the others'; {advice}"
+        last = self._fusion.witnesses[index].last
+        if stamp_s < self.stamp_s - 2 * settings.stale_s:  # A bag has looped.
+            moving = [camera.is_moving for camera in self.rig.cameras]
+            self._fusion = Fusion(moving, settings, self._fusion.last_id)
+        elif last and stamp_s <= last.stamp_s:
+            return ""
+        is_kept = ~tracks.predicted & (np.abs(boxes) < 1e6).all(axis=1)
+        places = np.full((len(boxes), 2), np.nan)
+        places[is_kept] = view.lens.undistort(boxes[is_kept, :2])
+        is_kept = ~np.isnan(places[:, 0])
+        if mount.camera.is_moving:
+            is_kept &= view.ground_ranges(view.directions(places), settings.ground_z_m) < np.inf
+        keys = np.array([hash(track_id) * 2 % 2**62 + 1 for track_id in tracks.ids], int)
+        classes = np.array(self.classes.indices(tracks.class_names), int)
+        sizes = boxes[:, 2:].max(axis=1) / view.lens.focal_px
+        columns = (column[is_kept] for column in (keys, places, sizes, classes))
+        self._fusion.update(Sightings(index, stamp_s, view, *columns))
+        self._fused_s[index], self.views[index] = now_s, view
+        return ""
+
+    def _clock_error_s(self, index: int, stamp_s: float, now_s: float) -> float:
+        """Against the clock that most cameras share. One wrong clock must not end every track."""
+        self._clock_offsets_s[index] = stamp_s - now_s
+        stale_s = self.rig.settings.stale_s
+        if abs(stamp_s - now_s - self._clock_offset_s) > stale_s / 4:
+            is_heard = [
+                c.is_located and t > now_s - stale_s
+                for c, t in zip(self.rig.cameras, self._heard_s, strict=True)
+            ]
+            offsets_s = np.sort(self._clock_offsets_s[is_heard])
+            middle = offsets_s[[(len(offsets_s) - 1) // 2, len(offsets_s) // 2]]
+            self._clock_offset_s = middle[np.abs(middle - self._clock_offset_s).argmin()]
+        return stamp_s - now_s - self._clock_offset_s
+
+    def _is_watched(self, samples: np.ndarray, is_fused: np.ndarray) -> bool:
+        """Whether every place that the rig can measure is still measured.
+
+        That takes two fixed cameras, or a moving one that has the place on the ground in view.
+        """
+        possible, actual = np.zeros(samples.shape[:2]), np.zeros(samples.shape[:2])
+        for index, (mount, view) in enumerate(zip(self.mounts, self.views, strict=True)):
+            if not view and mount.camera.is_located and not mount.camera.is_moving:
+                return False  # Its lens is not known yet, nor therefore what it should be seeing.
+            if view:
+                is_sound = is_fused[index] and not self._fusion.witnesses[index].is_suspect
+                seen = view.sees(samples.reshape(-1, 3)).reshape(possible.shape)
+                if mount.camera.is_moving:
+                    actual[0] += 2 * is_sound * seen[0]
+                else:
+                    possible, actual = possible + seen, actual + is_sound * seen
+        needed = actual[possible >= 2] if (possible >= 2).any() else actual[0]
+        return bool((needed >= 2).all())

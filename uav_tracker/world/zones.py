@@ -1,0 +1,106 @@
+"""Zones: who is inside, debounced, and whether anything could tell."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from uav_tracker.rig.parts import RigZone
+
+CLEAR, OCCUPIED, UNKNOWN = "clear", "occupied", "unknown"
+_HIGHEST_SAMPLE_M = 120.0
+
+
+class ZoneEvent(NamedTuple):
+    stamp_s: float
+    zone: str
+    event: str
+    """`enter`, `exit`, or `lost` when the cameras died with it inside; or the zone's new state."""
+    id: Hashable = ""
+    class_name: str = ""
+
+
+@dataclass
+class _Visit:
+    class_name: str
+    first_s: float
+    last_s: float
+    has_entered: bool = False
+
+
+class Zone:
+    def __init__(self, zone: RigZone) -> None:
+        self.keys, self.polygon = zone.keys, np.array(zone.polygon)
+        self.state = UNKNOWN
+        self.members = np.empty(0, int)
+        """The rows, in the last update, of the tracks that have entered and are inside."""
+        self._visits: dict[Hashable, _Visit] = {}
+
+    def contains(self, points: np.ndarray) -> np.ndarray:
+        """By the even-odd rule, in float64: OpenCV's would lose map coordinates' last metre."""
+        (x0, y0), (x1, y1) = self.polygon.T, np.roll(self.polygon, 1, axis=0).T
+        x, y = points[:, :1], points[:, 1:2]
+        is_left = ((x - x0) * (y1 - y0) < (x1 - x0) * (y - y0)) == (y1 > y0)
+        is_inside = (((y0 > y) != (y1 > y)) & is_left).sum(axis=1) % 2 == 1
+        if points.shape[1] == 3:
+            is_inside &= (points[:, 2] >= self.keys.min_z_m) & (points[:, 2] <= self.keys.max_z_m)
+        return is_inside
+
+    def heights_m(self, ground_z_m: float) -> tuple[float, float]:
+        """The floor and the top of its part that matters, which an open zone also has."""
+        floor = min(max(self.keys.min_z_m, ground_z_m), self.keys.max_z_m)
+        return floor, min(self.keys.max_z_m, floor + _HIGHEST_SAMPLE_M)
+
+    def samples(self, ground_z_m: float) -> np.ndarray:
+        """Points through a world zone, by level from the lowest, to tell which cameras watch it."""
+        low, high = self.polygon.min(axis=0), self.polygon.max(axis=0)
+        grid = np.stack(np.meshgrid(*np.linspace(low, high, 7).T), axis=2).reshape(-1, 2)
+        outline = self.polygon[:: len(self.polygon) // 20 + 1]
+        plan = np.vstack([outline, grid[self.contains(grid)]])
+        floor, top = self.heights_m(ground_z_m)
+        heights = floor + (top - floor) * np.linspace(0, 1, 6) ** 2
+        return np.array([np.column_stack([plan, np.full(len(plan), z)]) for z in heights])
+
+    def update(
+        self,
+        stamp_s: float,
+        ids: Sequence[Hashable],
+        points: np.ndarray,
+        names: Sequence[str],
+        is_watched: bool,
+    ) -> list[ZoneEvent]:
+        keys, visits, events, members = self.keys, self._visits, [], []
+        for row in np.flatnonzero(self.contains(points)).tolist():
+            if keys.classes and names[row] not in keys.classes:
+                continue
+            visit = visits.setdefault(ids[row], _Visit(names[row], stamp_s, stamp_s))
+            visit.last_s = stamp_s
+            if not visit.has_entered and stamp_s - visit.first_s >= keys.enter_s - 1e-6:
+                visit.has_entered = True
+                events.append(ZoneEvent(stamp_s, keys.name, "enter", ids[row], names[row]))
+            if visit.has_entered:
+                members.append(row)
+        for track_id, visit in list(visits.items()):
+            absent_s = abs(stamp_s - visit.last_s)  # A bag may have looped.
+            if absent_s and absent_s >= (keys.exit_s if visit.has_entered else keys.enter_s) - 1e-6:
+                del visits[track_id]
+                if visit.has_entered:
+                    event = "exit" if is_watched else "lost"
+                    events.append(ZoneEvent(stamp_s, keys.name, event, track_id, visit.class_name))
+        self.members = np.array(members, int)
+        is_occupied = any(visit.has_entered for visit in visits.values())
+        return events + self._become(
+            OCCUPIED if is_occupied else CLEAR if is_watched else UNKNOWN, stamp_s
+        )
+
+    def go_blind(self, stamp_s: float) -> list[ZoneEvent]:
+        """No frame is coming, so time does not pass for `update`."""
+        inside = [(key, visit) for key, visit in self._visits.items() if visit.has_entered]
+        events = [ZoneEvent(stamp_s, self.keys.name, "lost", k, v.class_name) for k, v in inside]
+        self._visits, self.members = {}, np.empty(0, int)
+        return events + self._become(UNKNOWN, stamp_s)
+
+    def _become(self, state: str, stamp_s: float) -> list[ZoneEvent]:
+        is_new, self.state = state != self.state, state
+        return [ZoneEvent(stamp_s, self.keys.name, state)] * is_new
