@@ -31,8 +31,8 @@ setup(
     extras_require={
         "cpu": ["onnxruntime"],
         "gpu": ["onnxruntime-gpu[cuda,cudnn]", "onnx"],
-        "train": ["torch>=2.10", "onnx"],
-        "bench": ["trackeval>=1.3"],
+        "train": ["torch>=2.10", "onnx", "timm>=1.0", "faster-coco-eval"],
+        "bench": ["trackeval>=1.3", "faster-coco-eval"],
     },
     entry_points={
         "console_scripts": [

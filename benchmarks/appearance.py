@@ -10,8 +10,9 @@ from uav_tracker.boxes import areas, intersections
 from uav_tracker.cli.console import text_table
 from uav_tracker.evaluation.metrics import Scorer
 from uav_tracker.evaluation.protocols import read_truth
-from uav_tracker.io.labels import IGNORE, read_stills
 from uav_tracker.io.saved import read_saved_boxes
+from uav_tracker.labels.reading import read_labelled
+from uav_tracker.labels.stills import IGNORE
 
 VIEW = np.array([640, 400])
 OBJECTS = 14
@@ -63,7 +64,7 @@ def fly(still, crops, rng, fps, duration_s=12):
 
 
 def flights(folder, fps, count=8):
-    stills, rng, crops = list(read_stills(folder)), np.random.default_rng(0), []
+    stills, rng, crops = list(read_labelled(folder).stills()), np.random.default_rng(0), []
     for still in stills:
         for (left, top, right, bottom), name in zip(
             still.boxes_xyxy.astype(int), still.names, strict=True

@@ -36,7 +36,7 @@ class Pipeline:
         self.settings.check_classes(self.class_names)
         self._filter = ClassFilter(self.settings.classes, self.class_names)
         self.tracker = Tracker(**self.settings.values(TrackerSettings))
-        self.tracker.name_classes(self.class_names)
+        self.tracker.name_classes(self.class_names, self.detector.preset)
         self.tracker.warm_up(with_images=True)
 
     def run(self, frames: Iterable[Frame]) -> Generator[tuple[Frame, Tracks], None, None]:

@@ -22,6 +22,11 @@ def as_bgr8(image: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if channels == 1 else cv2.COLOR_BGRA2BGR)
 
 
+def is_grey(image_bgr: np.ndarray) -> bool:
+    sample = image_bgr[::16, ::16]
+    return bool(cv2.absdiff(sample[..., 0], sample[..., 2]).mean() < 6)
+
+
 def _stretched(image: np.ndarray) -> np.ndarray:
     """A thermal camera uses a narrow band of its bits. Lone faulty pixels are left out."""
     values = image.astype(np.float32)

@@ -8,6 +8,7 @@ CLASSES = {
 }
 PRESETS = tuple(CLASSES)
 _WEIGHTS = Path(__file__).parent / "weights"
+JUDGED_PRESET, JUDGE_PATH = "airspace", _WEIGHTS / "airspace-judge.onnx"
 
 
 def detector_path(preset: str) -> Path:

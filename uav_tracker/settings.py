@@ -70,6 +70,11 @@ class TrackerSettings(EngineSettings):
     )
     camera_motion: bool = setting(True, "Measure the camera's motion from the images.")
     appearance: bool = setting(True, "Settle doubtful matches by how the objects look.")
+    judge: bool = setting(
+        True,
+        "Revise the classes of the shipped airspace detector by each track's looks and flight, "
+        "and leave out clutter.",
+    )
     reid_model: str = setting("", "An ONNX embedding to use in place of the preset's ANIB.")
 
 

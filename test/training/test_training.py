@@ -1,18 +1,20 @@
-import json
+import os
+import socket
+import subprocess
+import sys
 
-import cv2
 import numpy as np
 import onnx
 import pytest
 import torch
 
-from uav_tracker import InputError, Pipeline, presets
+from uav_tracker import Pipeline, presets
 from uav_tracker.detection.grid import decode_grid
 from uav_tracker.engines import load_engine
 from uav_tracker.networks.stored import load_network
 from uav_tracker.settings import EngineSettings
-from uav_tracker.training.datasets import read_scenes
-from uav_tracker.training.detector_task import grid_targets
+from uav_tracker.training.checkpoints import read_checkpoint
+from uav_tracker.training.grid_task import grid_targets
 from uav_tracker.training.run import train
 from uav_tracker.training.settings import TrainingSettings
 
@@ -47,10 +49,17 @@ class KilledError(Exception):
     pass
 
 
-@pytest.mark.parametrize("network", ["speck", "speck-dense", "anib-narrow"])
+@pytest.mark.parametrize("network", ["speck", "speck-dense", "anib-narrow", "anib", "judge"])
 def test_resumed_run_equals_an_unbroken_one(clip, tmp_path, network):
     settings = TrainingSettings(
-        network=network, steps=6, batch=2, checkpoint_steps=2, frame_step=30, device="cpu"
+        network=network,
+        without="multi-scale" * (network == "anib"),
+        steps=6,
+        batch=2,
+        checkpoint_steps=2,
+        frame_step=30,
+        device="cpu",
+        crop_size="32x32",
     )
 
     def kill(step):
@@ -75,54 +84,51 @@ def test_checkpoint_of_another_run_is_not_overwritten(cli, clip, tmp_path):
     assert "other classes" in messages[-1]
 
 
-@pytest.fixture
-def stills(tmp_path):
-    """One image with one van at 10, 20 to 40, 60, labelled in every format."""
-    for folder in ("yolo/images", "visdrone/images", "train"):
-        (tmp_path / folder).mkdir(parents=True)
-        cv2.imwrite(str(tmp_path / folder / "a.png"), np.zeros((100, 200, 3), np.uint8))
-    coco = {
-        "images": [{"id": 3, "file_name": "a.png"}],
-        "categories": [{"id": 8, "name": "van"}],
-        "annotations": [{"image_id": 3, "category_id": 8, "bbox": [10, 20, 30, 40]}],
-    }
-    files = {
-        "yolo/data.yaml": "names: {0: kite, 1: van}",
-        "yolo/labels/a.txt": "1 0.125 0.4 0.15 0.4\n0 0.5 0.5 0.1 0.1",
-        "visdrone/annotations/a.txt": "10,20,30,40,1,5,0,0\n100,0,50,50,0,0,0,0,",
-        "train.json": json.dumps(coco),
-    }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text)
-    return tmp_path
-
-
-@pytest.mark.parametrize("name", ["yolo", "visdrone", "train.json"])
-def test_every_label_format_gives_the_same_example(stills, name):
-    ((example,),) = read_scenes(
-        stills / name, TrainingSettings(classes="bus,car", rename="van=car")
+def test_fine_tuning_on_new_classes_keeps_what_is_known_and_scores_the_val_split(
+    cli, clip, tmp_path
+):
+    data, model = tmp_path / "data", tmp_path / "m.onnx"
+    assert cli("dataset", "split", clip, "--rename", "drone=kite", "--output", data)[0] == 0
+    words = ["--start-from", "airspace", "--steps", 2, "--batch", 2, "--learning-rate", 1e-6]
+    status, out, _ = cli("train", data, *words, "--output", model)
+    assert (status, "mAP50" in out) == (0, True)
+    assert {"m.loss.png", "m.precision-recall.png"} <= {path.name for path in tmp_path.iterdir()}
+    assert Pipeline(model=model).class_names == ("kite", "bird", "aeroplane", "helicopter")
+    words = ["--checkpoint", tmp_path / "m.checkpoint.pt", "--output", tmp_path / "again.onnx"]
+    assert cli("export", *words)[0] == 0
+    old, new = (
+        load_network(path)[0].head for path in (presets.detector_path("airspace"), words[-1])
     )
-    np.testing.assert_allclose(example.boxes_cxcywh, [[25, 40, 30, 40]])
-    assert example.classes.tolist() == [1]
-    assert example.image_bgr[25, 125].any() == (name == "visdrone")
+    is_kept = torch.isclose(old.weight, new.weight, atol=1e-4).flatten(1).all(1)
+    assert is_kept.tolist() == [True] * 5 + [False] + [True] * 3
 
 
-@pytest.mark.parametrize("row", ["1 25 40 30 40", "9 0.5 0.5 0.1 0.1", "1 0.5 x 0.1 0.1"])
-def test_bad_label_names_its_file(stills, row):
-    (stills / "yolo/labels/a.txt").write_text(row)
-    with pytest.raises(InputError, match=r"a\.txt"):
-        list(read_scenes(stills / "yolo", TrainingSettings()))
-
-
-@pytest.mark.long
-def test_detector_learns_the_synthetic_scene(cli, clip, tmp_path):
-    assert (
-        cli("train", clip, "--steps", 500, "--frame-step", 3, "--output", tmp_path / "m.onnx")[0]
-        == 0
+def test_two_ranks_train_one_model(clip, tmp_path):
+    program = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        program += ["--master-addr", "127.0.0.1", "--master-port", str(probe.getsockname()[1])]
+    words = ["-m", "uav_tracker", "train", clip, "--steps", "2", "--batch", "2", "--device", "cpu"]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    out = subprocess.check_output(
+        [*program, *words, "--output", tmp_path / "two.onnx"], env=environment
     )
-    cli("track", clip, "--model", tmp_path / "m.onnx", "--output", tmp_path / "t.txt")
-    scores = json.loads(
-        cli("evaluate", tmp_path / "t.txt", "--truth", clip, "--iou", 0.3, "--json")[1]
+    assert out.count(b"wrote") == 1
+    train([clip], tmp_path / "one.onnx", TrainingSettings(steps=4, batch=2, learning_rate=1e-9))
+    one, two = (read_checkpoint(tmp_path / f"{n}.checkpoint.pt")["losses"] for n in ("one", "two"))
+    assert two[0].item() == pytest.approx(one[:2].mean().item(), rel=0.01)
+
+
+class Trap:
+    def __reduce__(self):
+        return os.mkdir, ("sprung",)
+
+
+def test_checkpoint_cannot_run_code(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    torch.save({"format": 1, "network": Trap()}, "bad.pt")
+    status, _, messages = cli("export", "--checkpoint", "bad.pt", "--output", "m.onnx")
+    assert (status, messages, os.listdir()) == (
+        1,
+        ["error: bad.pt is not a readable checkpoint"],
+        ["bad.pt"],
     )
-    assert scores["pooled"]["MOTA"] > 80

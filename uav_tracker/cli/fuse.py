@@ -10,6 +10,7 @@ from uav_tracker.cli.running import Run, check_output
 from uav_tracker.errors import InputError
 from uav_tracker.io.box_messages import new_id_prefix
 from uav_tracker.io.cdr import Header
+from uav_tracker.io.charts import CHART_SUFFIXES
 from uav_tracker.io.replacing import replacing
 from uav_tracker.rig.reading import read_rig
 from uav_tracker.world.messages import pack_world_tracks
@@ -43,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
         events_path = output.with_name(f"{output.stem}.zones.csv")
     check_output(output, (".csv", ".geojson", ".mcap"), inputs := rig_files(rig))
     check_output(events_path, (".csv",), inputs)
-    check_output(arguments.plot, (".png", ".svg", ".pdf"), inputs)
+    check_output(arguments.plot, CHART_SUFFIXES, inputs)
     if output and events_path and output.resolve() == events_path.resolve():
         raise InputError(f"{output} cannot hold both the tracks and the events")
     is_geojson = bool(output and output.suffix.lower() == ".geojson")

@@ -11,7 +11,18 @@ from uav_tracker.cli.console import show_messages
 from uav_tracker.errors import InputError
 from uav_tracker.secrecy import without_secrets
 
-COMMANDS = ("demo", "track", "detect", "fuse", "evaluate", "simulate", "train")
+COMMANDS = (
+    "demo",
+    "track",
+    "detect",
+    "fuse",
+    "evaluate",
+    "train",
+    "export",
+    "dataset",
+    "simulate",
+    "doctor",
+)
 """Each is a module here with `configure(parser)` and `run(arguments)`."""
 
 

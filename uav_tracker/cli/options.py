@@ -47,3 +47,9 @@ def frame_rate(text: str) -> float:
     if not 0.001 <= rate <= 100_000:
         raise argparse.ArgumentTypeError(f"must be from 0.001 to 100000, not {text}")
     return rate
+
+
+def share(text: str) -> float:
+    if not 0 < float(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be between 0 and 1, not {text}")
+    return float(text)

@@ -45,14 +45,20 @@ class CandidateFinder:
         for index, image in enumerate(images):
             by_shape[image.shape].append(index)
         for (height, width, _), waiting in by_shape.items():
-            buckets = [n for n in self._buckets if n * height * width <= _MOST_BATCH_PIXELS]
-            buckets = buckets or [self._buckets[0]]
+            buckets = self._buckets_for(height * width)
             for start in range(0, len(waiting), buckets[-1]):
                 batch = waiting[start : start + buckets[-1]]
                 bucket = next(size for size in buckets if size >= len(batch))
                 results = self._run([images[index] for index in batch], bucket, floor)
                 found.update(zip(batch, results, strict=True))
         return [found[index] for index in range(len(images))]
+
+    def warm_up(self, image: np.ndarray) -> None:
+        for bucket in self._buckets_for(image.shape[0] * image.shape[1]):
+            self._run([image], bucket, np.inf)
+
+    def _buckets_for(self, pixels: int) -> list[int]:
+        return [n for n in self._buckets if n * pixels <= _MOST_BATCH_PIXELS] or [self._buckets[0]]
 
     def _run(self, images: list[np.ndarray], bucket: int, floor: float) -> list[Candidates]:
         if self._picker:

@@ -27,6 +27,11 @@ def full_plan(width: int, height: int) -> Plan:
     return Plan(cover(width, height).tolist(), True)
 
 
+def every_kind_of_window(width: int, height: int) -> Plan:
+    focus = [[0, 0, min(side, width), min(side, height)] for side in _FOCUS_SIDES_PX]
+    return Plan(cover(width, height).tolist() + tiles(width, height).tolist() + focus, True)
+
+
 class Schedule:
     """One camera's. For each frame call `plan`, then `follow_up`, then `remember`."""
 

@@ -64,6 +64,9 @@ class YoloModel:
             results.append(Detections(boxes.astype(np.float32), result.scores, result.classes))
         return results
 
+    def warm_up(self, width: int, height: int) -> None:
+        self._finder.warm_up(self._letterbox(np.zeros((height, width, 3), np.uint8))[0])
+
     def _letterbox(self, image_bgr: np.ndarray) -> tuple[np.ndarray, tuple[int, int], float]:
         """The padded image, where its picture starts, and by how much that is magnified."""
         size = np.array(image_bgr.shape[1::-1])

@@ -13,7 +13,17 @@ from uav_tracker.errors import InputError, needing_extra
 from uav_tracker.settings import EngineSettings
 
 _log = logging.getLogger(__name__)
+_CPU_ENGINES = ("openvino", "onnxruntime")
 _EXTRAS = {"openvino": "", "onnxruntime": "cpu", "cuda": "gpu", "tensorrt": "gpu", "torch": "train"}
+
+
+def cpu_engine_name(wanted: str) -> str:
+    """`wanted` if it is an engine for the CPU, or else the fastest such that is installed."""
+    if wanted in _CPU_ENGINES:
+        return wanted
+    if name := next((module for module in _CPU_ENGINES if find_spec(module)), ""):
+        return name
+    raise InputError(f"no engine is installed; run: {sys.executable} -m pip install openvino")
 
 
 def load_engine(path: Path, settings: EngineSettings) -> Engine:
@@ -27,11 +37,7 @@ def load_engine(path: Path, settings: EngineSettings) -> Engine:
                 return load_engine(path, replace(settings, engine="cuda"))
             except NoGpuError as error:
                 _log.warning("%s; using the CPU", error)
-        name = next((module for module in ("openvino", "onnxruntime") if find_spec(module)), "")
-        if not name:
-            raise InputError(
-                f"no engine is installed; run: {sys.executable} -m pip install openvino"
-            )
+        name = cpu_engine_name(name)
     with needing_extra(_EXTRAS[name]):
         if name == "openvino":
             return OpenVinoEngine(path, settings.threads, not settings.full_precision)

@@ -15,12 +15,15 @@ METADATA_KEY = "uav_tracker"
 class ModelDescription:
     network: str
     decoder: str
-    """`grid` for a detector, `embedding` for a re-identification network."""
+    """As `catalogue` lists them."""
     classes: tuple[str, ...] = ()
     input_wh: tuple[int, int] | None = None
     """None where any size will do. The input is always batch × height × width × 3 BGR bytes."""
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict, compare=False)
     """The calibration for int8: each convolution's least and greatest input, by its weights."""
+    anchors_wh: tuple[tuple[float, float], ...] = ()
+    without: tuple[str, ...] = ()
+    """The parts that an ablation of ANIB leaves out."""
 
     @property
     def cell_px(self) -> int:
@@ -46,7 +49,9 @@ class ModelDescription:
                 )
                 ranges = {k: (float(a), float(b)) for k, (a, b) in fields.get("ranges", {}).items()}
                 classes = tuple(fields["classes"])
-                return cls(fields["network"], fields["decoder"], classes, size, ranges)
+                anchors_wh = tuple((float(w), float(h)) for w, h in fields.get("anchors_wh", ()))
+                rest = (classes, size, ranges, anchors_wh, tuple(fields.get("without", ())))
+                return cls(fields["network"], fields["decoder"], *rest)
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(f"{path} has broken '{METADATA_KEY}' metadata") from error
         raise InputError(f"{path} has model format {version}; upgrade uav_tracker to run it")

@@ -77,11 +77,11 @@ class OpenVinoEngine:
 
     def _reduce_precision(self) -> str:
         metadata, path = self.signature.metadata, self.signature.path
-        if METADATA_KEY not in metadata:  # Its pixel coordinates are too fine for bfloat16.
+        ours = METADATA_KEY in metadata and ModelDescription.from_metadata(metadata, path)
+        if not ours or ours.decoder == "boxes":  # Pixel coordinates are too fine for bfloat16.
             return "f32"
-        ranges = ModelDescription.from_metadata(metadata, path).ranges
-        if ranges and platform.machine() in ("x86_64", "AMD64"):
-            quantise(self._model, ranges)
+        if ours.ranges and platform.machine() in ("x86_64", "AMD64"):
+            quantise(self._model, ours.ranges)
             return "int8"
         abilities = openvino_core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         return "bf16" if "BF16" in abilities else "f32"

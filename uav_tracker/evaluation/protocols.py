@@ -11,8 +11,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from uav_tracker.boxes import ious, xyxy_from_ltwh
-from uav_tracker.io.labels import VISDRONE_CLASSES
 from uav_tracker.io.tables import read_numbers
+from uav_tracker.labels.benchmarks import VISDRONE_CLASSES
 
 Scored = list[tuple[np.ndarray, np.ndarray]]
 

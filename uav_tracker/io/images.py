@@ -44,6 +44,10 @@ def read_image(path: Path) -> np.ndarray:
     return decode_image(np.fromfile(path, np.uint8), str(path))
 
 
+def write_image(path: Path, image_bgr: np.ndarray) -> None:
+    path.write_bytes(cv2.imencode(path.suffix, image_bgr)[1].data)
+
+
 def open_images(paths: Sequence[Path], fps: float) -> Source:
     def frames() -> Generator[Frame, None, None]:
         problems = 0

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from uav_tracker.errors import InputError
 
@@ -22,3 +23,15 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yields a hidden draft inside `path`, whose content moves up if the block ends well."""
+    if path.exists() and any(path.iterdir()):
+        raise InputError(f"{path} is not empty")
+    path.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".partial-", dir=path) as draft:
+        yield Path(draft)
+        for entry in list(Path(draft).iterdir()):
+            entry.rename(path / entry.name)

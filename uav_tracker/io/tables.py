@@ -1,6 +1,7 @@
 """Text files of numbers, as label and detection formats have them."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,30 +17,35 @@ def read_lines(path: Path) -> list[str]:
 
 
 def read_numbers(path: Path, required: int, defaults: tuple[float, ...] = ()) -> np.ndarray:
-    """One row a line: `required` columns, then optional ones that `defaults` fills in.
+    rows = [row for _, row in numbered_rows(path, required, defaults)]
+    return np.array(rows, np.float64).reshape(-1, required + len(defaults))
+
+
+def numbered_rows(
+    path: Path, required: int, defaults: tuple[float, ...] = (), most: int = 0
+) -> Iterator[tuple[int, list[float]]]:
+    """Each with its line: `required` columns, then optional ones that `defaults` fills in.
 
     Commas, semicolons or spaces separate the columns. Blank lines, `#` comments and a header
-    are passed over, and so are further columns.
+    are passed over, and so are further columns, but for the first `most`.
     """
-    rows: list[list[float]] = []
-    has_header = False
+    is_first = True
     for number, line in enumerate(read_lines(path), 1):
         line = line.replace('"', "").strip().rstrip(",; \t")
         # A spreadsheet's #REF! is an error, not a comment.
         if not line or re.match(r"#(?![A-Z/0]+[!?]|N/A)", line):
             continue
         cells = line.split(";" if ";" in line else "," if "," in line else None)
-        if not rows and not has_header and not any(re.match(r"\s*[-+.]?\d", c) for c in cells):
-            has_header = len(cells) >= required
-            if has_header:
-                continue
+        is_words = is_first and not any(re.match(r"\s*[-+.]?\d", cell) for cell in cells)
+        is_first = False
+        if is_words and len(cells) >= required:
+            continue
         try:
-            row = [float(cell) for cell in cells[: required + len(defaults)]]
+            row = [float(cell) for cell in cells[: most or required + len(defaults)]]
         except ValueError as error:
             raise InputError(f"{path}, line {number}: {str(error)[:80]}") from error
         if len(row) < required:
             raise InputError(
                 f"{path}, line {number}: {len(row)} columns, but {required} are needed"
             )
-        rows.append([*row, *defaults[len(row) - required :]])
-    return np.array(rows, np.float64).reshape(-1, required + len(defaults))
+        yield number, [*row, *defaults[len(row) - required :]]

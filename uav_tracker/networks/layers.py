@@ -1,16 +1,28 @@
 """Layers that several networks share."""
 
+from collections.abc import Callable
+
+import torch
 from torch import Tensor, nn
+from torch.nn import functional
+
+Activation = Callable[..., nn.Module]
 
 
 def convolution(
-    inputs: int, outputs: int, kernel: int = 3, stride: int = 1, *, relu: bool = True
+    inputs: int,
+    outputs: int,
+    kernel: int = 3,
+    stride: int = 1,
+    *,
+    activation: Activation = nn.ReLU,
+    groups: int = 1,
 ) -> nn.Sequential:
-    """Convolution, batch normalisation and ReLU, which every engine fuses into one step."""
+    """Convolution, batch normalisation and activation, which every engine fuses into one step."""
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False),
+        nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False),
         nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True) if relu else nn.Identity(),
+        activation(inplace=True),
     )
 
 
@@ -20,3 +32,23 @@ def from_bytes(images_bgr: Tensor) -> Tensor:
     This is part of every exported graph, so frames reach an engine as they leave the decoder.
     """
     return (images_bgr.float().permute(0, 3, 1, 2) - 128) / 64
+
+
+def doubled(features: Tensor) -> Tensor:
+    return functional.interpolate(features, scale_factor=2.0, mode="nearest")
+
+
+def cell_corners(features: Tensor) -> Tensor:
+    """2 × height × width: the column and the row of each cell."""
+    rows, columns = (torch.arange(side, device=features.device) for side in features.shape[-2:])
+    return torch.stack(torch.meshgrid(rows, columns, indexing="ij")[::-1]).float()
+
+
+class PyramidPool(nn.Module):
+    """A map with its maxima over 5, 9 and 13 cells, which makes it four times as wide."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        maps = [features]
+        for _ in range(3):
+            maps.append(functional.max_pool2d(maps[-1], 5, 1, 2))
+        return torch.cat(maps, 1)

@@ -7,13 +7,13 @@ multiplication, than depth-wise ones. Two coarse stages give the context that ru
 from torch import Tensor, nn
 from torch.nn import functional
 
-from uav_tracker.networks.layers import convolution, from_bytes
+from uav_tracker.networks.layers import convolution, doubled, from_bytes
 
 
 class Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.body = convolution(width, width, relu=False)
+        self.body = convolution(width, width, activation=nn.Identity)
 
     def forward(self, features: Tensor) -> Tensor:
         return functional.relu(features + self.body(features))
@@ -22,10 +22,6 @@ class Residual(nn.Module):
 def _stage(inputs: int, outputs: int, depth: int) -> nn.Sequential:
     halving = convolution(inputs, outputs, stride=2)
     return nn.Sequential(halving, *(Residual(outputs) for _ in range(depth)))
-
-
-def _doubled(features: Tensor) -> Tensor:
-    return functional.interpolate(features, scale_factor=2.0, mode="nearest")
 
 
 class Speck(nn.Module):
@@ -46,12 +42,13 @@ class Speck(nn.Module):
         self.fine = _stage(32, fine, 2 if dense else 1)
         self.middle = _stage(fine, coarse, 1)
         self.coarse = _stage(coarse, coarse, 2)
-        self.coarse_to_middle = convolution(coarse, coarse, 1, relu=False)
+        self.coarse_to_middle = convolution(coarse, coarse, 1, activation=nn.Identity)
         self.middle_to_fine = nn.Sequential(
-            convolution(coarse, fine), convolution(fine, fine, 1, relu=False)
+            convolution(coarse, fine), convolution(fine, fine, 1, activation=nn.Identity)
         )
         self.neck = nn.Sequential(
-            convolution(fine, neck), convolution(neck, 32 if dense else 64, 1, relu=not dense)
+            convolution(fine, neck),
+            convolution(neck, 32 if dense else 64, 1, activation=nn.Identity if dense else nn.ReLU),
         )
         self.refine = convolution(32, 32) if dense else None
         self.head = nn.Conv2d(32 if dense else 64, 5 + class_count, 1)
@@ -62,8 +59,8 @@ class Speck(nn.Module):
         stem = self.stem(from_bytes(images_bgr))
         fine = self.fine(stem)
         middle = self.middle(fine)
-        middle = middle + _doubled(self.coarse_to_middle(self.coarse(middle)))
-        features = self.neck(fine + _doubled(self.middle_to_fine(middle)))
+        middle = middle + doubled(self.coarse_to_middle(self.coarse(middle)))
+        features = self.neck(fine + doubled(self.middle_to_fine(middle)))
         if self.refine:
-            features = self.refine(stem + _doubled(features))
+            features = self.refine(stem + doubled(features))
         return self.head(features)

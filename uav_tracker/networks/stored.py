@@ -13,31 +13,25 @@ from torch import nn
 from uav_tracker.engines.description import ModelDescription
 from uav_tracker.errors import InputError
 from uav_tracker.io.replacing import replacing
-from uav_tracker.networks.anib import Anib
-from uav_tracker.networks.speck import Speck
-
-
-def build_network(description: ModelDescription) -> nn.Module:
-    """The described network, with random weights."""
-    if description.network in ("speck", "speck-dense"):
-        return Speck(len(description.classes), dense=description.network == "speck-dense")
-    if description.network == "anib-narrow":
-        return Anib()
-    raise InputError(f"unknown network '{description.network}'")
+from uav_tracker.judging.dossiers import PLANES
+from uav_tracker.networks.building import build_network
 
 
 def export_network(network: nn.Module, description: ModelDescription, path: Path) -> None:
     """Batch normalisation is left for the engine to fold, so the file can be trained further."""
     width, height = description.input_wh or (64, 64)
     axes = {0: "batch"} if description.input_wh else {0: "batch", 1: "height", 2: "width"}
-    output_axes = {0: "batch"} if description.input_wh else {0: "batch", 2: "rows", 3: "columns"}
+    free_axes = {"grid": {2: "rows", 3: "columns"}, "boxes": {2: "candidates"}}
+    output_axes = {0: "batch"} | free_axes.get(description.decoder, {})
+    planes = PLANES if description.network == "judge" else 3
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         # The newer exporter starts at opset 18, which vendors' runtimes cannot all load.
         warnings.simplefilter("ignore", DeprecationWarning)
+        warnings.simplefilter("ignore", torch.jit.TracerWarning)
         torch.onnx.export(
             network.cpu().eval(),
-            (torch.zeros(1, height, width, 3, dtype=torch.uint8),),
+            (torch.zeros(1, height, width, planes, dtype=torch.uint8),),
             buffer,  # type: ignore[arg-type]
             input_names=["images_bgr"],
             output_names=["output"],
@@ -65,5 +59,9 @@ def load_network(path: Path) -> tuple[nn.Module, ModelDescription]:
         if node.op_type == "Identity" and node.input[0] in weights:
             weights[node.output[0]] = weights[node.input[0]]
     network = build_network(description)
-    network.load_state_dict(weights)
+    wanted = network.state_dict()
+    try:
+        network.load_state_dict({key: value for key, value in weights.items() if key in wanted})
+    except RuntimeError as error:
+        raise InputError(f"{path} lacks the weights of a '{description.network}'") from error
     return network.eval(), description

@@ -63,7 +63,9 @@ class Detecting:
         for camera in self._cameras:
             if camera.min_score != settings[camera.namespace].min_score:
                 camera.min_score = settings[camera.namespace].min_score
-                camera.labels.publish(LabelInfo(class_map=classes, threshold=camera.min_score))
+                labels = LabelInfo(class_map=classes, threshold=camera.min_score)
+                labels.header.frame_id = self.detector.preset
+                camera.labels.publish(labels)
 
     def activate(self) -> None:
         for camera in self._cameras:

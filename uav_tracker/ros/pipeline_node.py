@@ -24,8 +24,9 @@ class PipelineNode(ManagedNode[PipelineNodeSettings]):
         self._detecting.on_result = self._track
         self._cameras = track_each_camera(self, with_images=True)
         self.undo.callback(self._cameras.clear)
+        detector = self._detecting.detector
         for camera in self._cameras.values():
-            camera.name_classes(self._detecting.detector.class_names)
+            camera.name_classes(detector.class_names, detector.preset)
         self._frames, self._mounts = FrameTree(), {}
         if path := self.parameters.settings.rig:
             rig = read_rig(Path(path).expanduser())

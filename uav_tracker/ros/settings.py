@@ -13,7 +13,13 @@ from uav_tracker.settings import (
 
 SOURCE_VARIABLE = "UAV_TRACKER_SOURCE"
 """Stands in for the parameter `source`, which `launch` would write to a file."""
-PER_CAMERA = (*(d.name for d in PipelineSettings.live()), "tracker", "camera_motion", "appearance")
+PER_CAMERA = (
+    *(d.name for d in PipelineSettings.live()),
+    "tracker",
+    "camera_motion",
+    "appearance",
+    "judge",
+)
 """What can differ among the cameras of one node."""
 
 

@@ -12,6 +12,7 @@ from uav_tracker.columns import Detections
 from uav_tracker.errors import InputError
 from uav_tracker.io.box_messages import Boxes, ClassNames
 from uav_tracker.io.image_messages import ImageMessage
+from uav_tracker.presets import CLASSES
 from uav_tracker.ros.clock import CameraClock
 from uav_tracker.ros.inputs import Input, box_input, follow_publishers, image_input
 from uav_tracker.ros.node import ManagedNode, latched
@@ -50,7 +51,7 @@ class _Camera:
         self._images = image_input(node, self._prefix + "image", _IMAGE_DEPTH)
         self._detections = box_input(node, self._prefix + "detections")
         self.inputs: list[Input[Any]] = [self._detections, *[self._images] * settings.use_images]
-        self._clock = CameraClock(self._detections.topic)
+        self._clock, self._preset = CameraClock(self._detections.topic), ""
 
     def activate(self) -> None:
         node = self._node
@@ -58,14 +59,17 @@ class _Camera:
         if self._images in self.inputs:
             self._images.open(self._on_images, needed=False)
         self._detections.open(self._on_detections)
-        if node.parameters.cameras[self._namespace].classes:
-            name = self._prefix + "label_info"
-            labels = node.create_subscription(LabelInfo, name, self._on_labels, latched(), raw=True)
-            node.undo.callback(node.destroy_subscription, labels)
+        name = self._prefix + "label_info"
+        labels = node.create_subscription(LabelInfo, name, self._on_labels, latched(), raw=True)
+        node.undo.callback(node.destroy_subscription, labels)
 
     def _on_labels(self, data: bytes) -> None:
-        classes: list[Any] = deserialize_message(data, LabelInfo).class_map
+        labels = deserialize_message(data, LabelInfo)
+        classes, preset = labels.class_map, labels.header.frame_id
         names = [one.class_name for one in classes]
+        self._preset = preset if CLASSES.get(preset) == tuple(names) else ""
+        self._classes.indices(names if self._preset else [])
+        self.tracking.name_classes(self._classes.names, self._preset)
         wanted = set(self._node.parameters.cameras[self._namespace].classes)
         if unknown := wanted - {*names, *(str(one.class_id) for one in classes)}:
             problem = f"no class {', '.join(sorted(unknown))} among {', '.join(names)}"
@@ -110,7 +114,7 @@ class _Camera:
             boxes.boxes_xyxy, boxes.scores, self._classes.indices(boxes.class_names)
         )
         if len(self._classes.names) > known:
-            self.tracking.name_classes(self._classes.names)
+            self.tracking.name_classes(self._classes.names, self._preset)
         stamp_s = self._clock.seconds(boxes.header.stamp_ns)
         is_same_frame = not self._clock.lacks_stamps
         self.tracking.track(

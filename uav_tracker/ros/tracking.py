@@ -26,16 +26,17 @@ class CameraTracking:
         self._id_prefix = new_id_prefix(topic.removesuffix("/tracks"))
         self._tracks = node.advertise(Detection2DArray, prefix + "tracks", RESULT_DEPTH)
         self._overlay = PicturePublisher(node, prefix + "overlay", 1)
-        self.name_classes(())
+        self.name_classes((), "")
 
-    def name_classes(self, names: Sequence[str]) -> None:
-        self._names, self._filter = names, ClassFilter(self._settings.classes, names)
-        self.tracker.name_classes(names)
+    def name_classes(self, names: Sequence[str], preset: str) -> None:
+        self._names, self._preset = names, preset
+        self._filter = ClassFilter(self._settings.classes, names)
+        self.tracker.name_classes(names, preset)
 
     def adjust(self, settings: TrackingSettings) -> None:
         self._settings = settings
         self.tracker.adjust(**{d.name: getattr(settings, d.name) for d in TrackerSettings.live()})
-        self.name_classes(self._names)
+        self.name_classes(self._names, self._preset)
 
     def track(
         self,

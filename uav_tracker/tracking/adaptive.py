@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from uav_tracker.columns import Detections, Motion, Tracks
+from uav_tracker.judging.verdicts import Verdicts
 from uav_tracker.settings import TrackerSettings
 from uav_tracker.tracking import steps
 from uav_tracker.tracking.appearance import Appearance
@@ -30,6 +31,8 @@ class AdaptiveTracker:
         self._flow = BackgroundFlow() if settings.camera_motion else None
         self._appearance: Appearance | None = None
         self._clock_s = 0.0
+        self.verdicts: Verdicts | None = None
+        self._motion: Motion | None = None
         self.adjust(settings)
 
     def adjust(self, settings: TrackerSettings) -> None:
@@ -42,6 +45,7 @@ class AdaptiveTracker:
 
     def expect(self, motion: Motion) -> None:
         self._scene["flow"], self._scene["has_flow"] = motion, True
+        self._motion = motion
 
     @property
     def last_id(self) -> int:
@@ -80,4 +84,8 @@ class AdaptiveTracker:
             if self._appearance.weigh(image_bgr, boxes, self._clock_s, pairs, tracks, sightings):
                 steps.match(pairs, tracks, sightings)
             self._scene["recall_s"] = self._max_recall_s * self._appearance.is_telling
-        return Tracks(*steps.conclude(self._table, self._scenes, sightings))
+        found = Tracks(*steps.conclude(self._table, self._scenes, sightings))
+        motion, self._motion = self._motion, None
+        if self.verdicts:
+            return self.verdicts.revise(found, self._clock_s, image_bgr, motion)
+        return found

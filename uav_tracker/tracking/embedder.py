@@ -47,14 +47,16 @@ class Embedder:
             raise InputError(
                 f"{path} is not a re-identification model: it has {signature.shapes_in_words()}"
             )
-        self._size_wh = size_wh
+        self.size_wh = size_wh
         self._buckets = (shape[0],) if shape[0] else _BUCKETS
         for bucket in self._buckets:  # No frame should wait for a new shape to compile.
             self.size = self._run(np.zeros((bucket, size_wh[1], size_wh[0], 3), np.uint8)).shape[1]
 
     def embed(self, image_bgr: np.ndarray, boxes_xyxy: np.ndarray) -> np.ndarray:
-        crops, step = crop_boxes(image_bgr, boxes_xyxy, self._size_wh), self._buckets[-1]
-        vectors = np.empty((len(crops), self.size), np.float32)
+        return self.embed_crops(crop_boxes(image_bgr, boxes_xyxy, self.size_wh))
+
+    def embed_crops(self, crops: np.ndarray) -> np.ndarray:
+        vectors, step = np.empty((len(crops), self.size), np.float32), self._buckets[-1]
         for start in range(0, len(crops), step):
             vectors[start : start + step] = self._run(crops[start : start + step])
         return vectors / np.maximum(np.sqrt((vectors * vectors).sum(axis=1, keepdims=True)), 1e-12)

@@ -11,8 +11,11 @@ import numpy as np
 from uav_tracker.columns import Detections, Motion, Tracks
 from uav_tracker.compiled import is_cached
 from uav_tracker.errors import InputError
+from uav_tracker.judging.judge import shared_judge
+from uav_tracker.judging.verdicts import Verdicts
 from uav_tracker.limits import MAX_DETECTIONS
 from uav_tracker.pixels import as_bgr8
+from uav_tracker.presets import JUDGED_PRESET
 from uav_tracker.settings import TrackerSettings
 from uav_tracker.tracking.adaptive import AdaptiveTracker
 from uav_tracker.tracking.deepsort import DeepSort
@@ -36,6 +39,7 @@ class Tracker:
         """Frames dropped for a stamp no later than the one before."""
         self._dropped_before = 0
         self._class_names: Sequence[str] = ()
+        self._preset = ""
         self._start(last_id=0)
 
     @cached_property
@@ -83,11 +87,18 @@ class Tracker:
             self._algorithm.expect(motion)
         return self._algorithm.update(detections, dt, image, embedder)
 
-    def name_classes(self, names: Sequence[str]) -> None:
-        """Optional. With images, a track that turns sharply is then not called an `aeroplane`."""
-        self._class_names = names
-        if isinstance(self._algorithm, AdaptiveTracker):
-            self._algorithm.name_classes(names)
+    def name_classes(self, names: Sequence[str], preset: str = "") -> None:
+        """Optional. With images, a track that turns sharply is then not called an `aeroplane`.
+
+        Give the `preset` only for boxes from its shipped detector, which its judge may overrule.
+        """
+        self._class_names, self._preset, algorithm = names, preset, self._algorithm
+        if isinstance(algorithm, AdaptiveTracker):
+            algorithm.name_classes(names)
+            if preset != JUDGED_PRESET or not self.settings.judge:
+                algorithm.verdicts = None
+            elif not algorithm.verdicts:
+                algorithm.verdicts = Verdicts(shared_judge(self.settings.engine), names)
 
     def adjust(self, **settings: Any) -> None:
         """Change thresholds and lifetimes, and keep the tracks."""
@@ -115,7 +126,7 @@ class Tracker:
     def _start(self, last_id: int) -> None:
         algorithm = DeepSort if self.settings.tracker == "deepsort" else AdaptiveTracker
         self._algorithm: AdaptiveTracker | DeepSort = algorithm(self.settings, last_id)
-        self.name_classes(self._class_names)
+        self.name_classes(self._class_names, self._preset)
         self._stamp_s, self._late_run = -math.inf, 0
         self._image_shape = ()
 

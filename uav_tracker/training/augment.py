@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from uav_tracker.pixels import is_grey
+
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return float(low * (high / low) ** rng.random())
@@ -22,11 +24,6 @@ def window(
     x, y = (0.5 - corner) * scale - 0.5
     transform = np.array([[scale[0], 0, x], [0, scale[1], y]])
     return cv2.warpAffine(image_bgr, transform, size, borderMode=cv2.BORDER_REPLICATE)
-
-
-def is_grey(image_bgr: np.ndarray) -> bool:
-    sample = image_bgr[::16, ::16]
-    return bool(cv2.absdiff(sample[..., 0], sample[..., 2]).mean() < 6)
 
 
 def relight(image_bgr: np.ndarray, rng: np.random.Generator, strength: float = 1) -> np.ndarray:

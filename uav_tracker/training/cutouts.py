@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from uav_tracker.pixels import is_grey
 from uav_tracker.simulation.flyers import FLYERS
 from uav_tracker.simulation.sprites import Part, Sprite, render
-from uav_tracker.training.augment import is_grey, log_uniform, weighted_index
+from uav_tracker.training.augment import log_uniform, weighted_index
 from uav_tracker.training.datasets import Example
 
 _SYNTHETIC_COUNT = 5000

@@ -1,20 +1,15 @@
 """Labelled data of any format, as scenes in memory."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from uav_tracker.boxes import cxcywh_from_xyxy, xyxy_from_ltwh
-from uav_tracker.errors import InputError
-from uav_tracker.io.labels import IGNORE, Still, class_names, read_stills
-from uav_tracker.io.sequences import is_sequence
-from uav_tracker.io.sources import open_source
-from uav_tracker.io.tables import read_numbers
-from uav_tracker.training.settings import TrainingSettings
+from uav_tracker.boxes import cxcywh_from_xyxy
+from uav_tracker.labels.reading import LabelSettings
+from uav_tracker.labels.stills import IGNORE, Labelled, Still
 
 _log = logging.getLogger(__name__)
 
@@ -26,52 +21,26 @@ class Example:
     classes: np.ndarray
     ids: np.ndarray
     """Names the same object throughout a scene."""
+    stamp_s: float = 0.0
 
 
 Scene = list[Example]
 """Frames of one clip, or one still."""
 
 
-def read_scenes(path: Path, settings: TrainingSettings) -> Iterator[Scene]:
-    """Labelled stills, a MOTChallenge sequence, or a folder of sequences."""
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
-    if stills := read_stills(path):
-        seen: set[str] = set()
-        for still in stills:
-            seen.update(map(settings.renamed, still.names))
-            yield [_example(still, np.arange(len(still.names)), settings)]
-        if others := sorted(seen - {IGNORE, *settings.classes}):
-            _log.warning("%s: treating %s as background", path, ", ".join(others))
-        return
-    sequences = list(filter(is_sequence, [path, *sorted(path.glob("*"))]))
-    if not sequences:
-        raise InputError(f"{path} is not a YOLO, COCO, VisDrone or MOTChallenge data set")
-    for sequence in sequences:
-        yield list(_clip(sequence, settings))
+def read_scenes(
+    path: Path, labelled: Labelled, classes: Sequence[str], settings: LabelSettings
+) -> Iterator[Scene]:
+    if others := sorted({*settings.renamed(labelled.classes)} - {IGNORE, *classes}):
+        _log.warning("%s: treating %s as background", path, ", ".join(others))
+    for scene in labelled.scenes("train"):
+        yield [_example(still, settings.renamed(still.names), classes) for still in scene]
 
 
-def _clip(folder: Path, settings: TrainingSettings) -> Iterator[Example]:
-    path = folder / "gt" / "gt.txt"
-    rows = read_numbers(path, 6, (1, 1))
-    rows = rows[rows[:, 6] != 0]
-    for frame in islice(open_source(folder).frames, 0, None, settings.frame_step):
-        here = rows[rows[:, 0] == frame.number]
-        names = class_names(here[:, 7] - 1, settings.classes, path)
-        yield _example(
-            Still(frame.image_bgr, xyxy_from_ltwh(here[:, 2:6]), names), here[:, 1], settings
-        )
-
-
-def _example(still: Still, ids: np.ndarray, settings: TrainingSettings) -> Example:
-    names = [settings.renamed(name) for name in still.names]
-    for name, box in zip(names, still.boxes_xyxy, strict=True):
-        if name == IGNORE:  # Painted out, or its objects would be learnt as background.
-            left, top, right, bottom = np.maximum(box, 0).astype(int)
-            still.image_bgr[top:bottom, left:right] = 114
-    classes = np.array(
-        [settings.classes.index(n) if n in settings.classes else -1 for n in names], int
-    )
+def _example(still: Still, names: Sequence[str], classes: Sequence[str]) -> Example:
+    still.paint_out(names)
+    indices = np.array([classes.index(n) if n in classes else -1 for n in names], int)
     boxes = cxcywh_from_xyxy(still.boxes_xyxy)
-    kept = (classes >= 0) & (boxes[:, 2:] > 0).all(axis=1)
-    return Example(still.image_bgr, boxes[kept], classes[kept], ids[kept].astype(int))
+    kept = (indices >= 0) & (boxes[:, 2:] > 0).all(axis=1)
+    ids = np.arange(len(names)) if still.ids is None else still.ids.astype(int)
+    return Example(still.image_bgr, boxes[kept], indices[kept], ids[kept], still.stamp_s)

@@ -1,12 +1,11 @@
-"""The embedding's training task: tell which of many crops shows the same object."""
+"""The narrow embedding's task on labelled boxes: tell which of many crops shows the same object."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from uav_tracker.engines.description import ModelDescription
@@ -15,21 +14,21 @@ from uav_tracker.tracking.crops import crop_boxes
 from uav_tracker.training.augment import degrade, log_uniform, relight
 from uav_tracker.training.cutouts import lift, synthetic
 from uav_tracker.training.datasets import Example, Scene
-from uav_tracker.training.settings import TrainingSettings
+from uav_tracker.training.task import Task
 
 _CROP_WH = (32, 32)
 _GROUP = 8
 _TEMPERATURE = 0.1
 
 
-class EmbeddingTask:
+class EmbeddingTask(Task):
     """Pairs come in groups that share a scene and its light, as rivals for a track do."""
 
-    def __init__(self, folders: Sequence[Sequence[Scene]], settings: TrainingSettings) -> None:
-        self.description = ModelDescription("anib-narrow", "embedding", input_wh=_CROP_WH)
-        self._batch = settings.batch
-        self._has_drones = "drone" in settings.classes
-        self._scenes = [scene for folder in folders for scene in folder]
+    def __init__(
+        self, scenes: Sequence[Scene], description: ModelDescription, batch: int, has_drones: bool
+    ) -> None:
+        self.description, self._scenes = description, scenes
+        self._batch, self._has_drones = batch, has_drones
         self._identities = [_identities(scene) for scene in self._scenes]
 
     def batch(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -42,11 +41,8 @@ class EmbeddingTask:
         similarities = (embeddings @ embeddings.T).masked_fill(itself, -1)
         return functional.cross_entropy(similarities / _TEMPERATURE, targets)
 
-    def review(self, network: nn.Module, rng: np.random.Generator, memory: list[Any]) -> list[Any]:
-        return []
-
     def _group(self, rng: np.random.Generator) -> np.ndarray:
-        index = rng.integers(len(self._scenes))
+        index = int(rng.integers(len(self._scenes)))
         scene, identities = self._scenes[index], self._identities[index]
         place = scene[rng.integers(len(scene))].image_bgr
         crops = []

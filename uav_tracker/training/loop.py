@@ -1,49 +1,32 @@
-"""The training loop, for every network. It resumes from its last checkpoint."""
+"""The training loop, for every network."""
 
 import logging
-import pickle
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
 from uav_tracker.errors import InputError
-from uav_tracker.io.replacing import replacing
 from uav_tracker.training.optimiser import Optimiser
+from uav_tracker.training.ranks import Rank
 from uav_tracker.training.settings import TrainingSettings
 from uav_tracker.training.task import Task
 
-CHECKPOINT_FORMAT = 1
 _log = logging.getLogger(__name__)
 
 
 class _Batches(Dataset[tuple[np.ndarray, np.ndarray]]):
     """A batch depends only on its step, so a resumed run sees what an unbroken one would."""
 
-    def __init__(self, task: Task, seed: int) -> None:
-        self._task, self._seed = task, seed
+    def __init__(self, task: Task, seed: int, rank: Rank) -> None:
+        self._task, self._seed, self._rank = task, seed, rank
 
     def __getitem__(self, step: int) -> tuple[np.ndarray, np.ndarray]:
-        return self._task.batch(np.random.default_rng([self._seed, step]))
-
-
-def read_checkpoint(path: Path) -> dict[str, Any]:
-    try:
-        saved = torch.load(path, map_location="cpu", weights_only=True)
-    except (RuntimeError, EOFError, KeyError, IndexError, pickle.UnpicklingError) as error:
-        raise InputError(f"{path} is not a readable checkpoint") from error
-    if not isinstance(saved, dict) or saved.get("format") != CHECKPOINT_FORMAT:
-        raise InputError(f"{path} is not a checkpoint that this release can read")
-    return saved
-
-
-def training_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("setting 'device' is cuda, but PyTorch finds no GPU")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+        number = step * self._rank.total + self._rank.number
+        return self._task.batch(np.random.default_rng([self._seed, number]))
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:
@@ -53,57 +36,55 @@ def _has_fast_bfloat16(device: torch.device) -> bool:
 
 
 def fit(
-    network: torch.nn.Module,
+    network: nn.Module,
     task: Task,
     settings: TrainingSettings,
-    checkpoint: Path,
-    recipe: dict[str, Any],
+    rank: Rank,
+    saved: dict[str, Any] | None,
     on_step: Callable[[int], None],
-) -> None:
-    """Train `network` up to `settings.steps`. `recipe` is stored to recognise the run."""
-    device = training_device(settings.device)
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = Optimiser(network, settings.learning_rate, settings.steps)
+) -> Iterator[dict[str, Any]]:
+    """Train up to `settings.steps`. Yields each checkpoint's state, which `saved` takes back."""
+    device, head = rank.device, task.head(network)
+    model = nn.Sequential(network, head).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser = Optimiser(model, settings)
     precision = torch.autocast(device.type, torch.bfloat16, enabled=_has_fast_bfloat16(device))
-    done, memory = 0, []
-    if checkpoint.exists():
-        saved = read_checkpoint(checkpoint)
+    losses, memory = [], []
+    if saved:
         network.load_state_dict(saved["network"])
+        head.load_state_dict(saved["head"])
         optimiser.restore(saved["optimiser"])
-        done, memory = saved["step"], saved["memory"]
-        _log.info("resuming from step %d of %s", done, checkpoint)
+        losses, memory = saved["losses"].tolist(), saved["memory"]
+        _log.info("resuming from step %d", len(losses))
+    model = rank.sharing_gradients(model)
 
-    while done < settings.steps:
+    while (done := len(losses)) < settings.steps:
         if done:
-            network.eval()
+            model.eval()
             with precision:
-                memory = task.review(
-                    network, np.random.default_rng([settings.seed, done, 1]), memory
-                )
-        network.train()
+                rng = np.random.default_rng([settings.seed, done, 1 + rank.number])
+                memory = task.review(network, rng, memory)
+        model.train()
         steps = range(done, min(done + settings.checkpoint_steps, settings.steps))
         batches = DataLoader(
-            _Batches(task, settings.seed), None, sampler=steps, num_workers=settings.workers
+            _Batches(task, settings.seed, rank), None, sampler=steps, num_workers=settings.workers
         )
-        total = torch.zeros((), device=device)
+        recent = torch.zeros(len(steps), device=device)
         for step, (images, targets) in zip(steps, batches, strict=True):
             with precision:
-                outputs = network(images.to(device))
+                outputs = model(images.to(device))
             loss = task.loss(outputs.float(), targets.to(device))
             optimiser.step(loss, step)
-            total += loss.detach()
+            recent[step - done] = loss.detach()
             on_step(step + 1)
-        if not total.isfinite():
+        if not (recent := rank.mean(recent)).isfinite().all():
             raise InputError("training diverged; lower the setting 'learning_rate'")
-        done = steps.stop
-        state = {
-            "format": CHECKPOINT_FORMAT,
-            "recipe": recipe,
-            "step": done,
+        losses += recent.tolist()
+        if not rank.number:
+            _log.info("step %d of %d: loss %.3f", len(losses), settings.steps, recent.mean())
+        yield {
+            "losses": torch.tensor(losses),
             "network": network.state_dict(),
+            "head": head.state_dict(),
             "optimiser": optimiser.state(),
             "memory": memory,
         }
-        with replacing(checkpoint) as draft:
-            torch.save(state, draft)
-        _log.info("step %d of %d: loss %.3f", done, settings.steps, total.item() / len(steps))

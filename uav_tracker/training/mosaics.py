@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from uav_tracker.engines.description import ModelDescription
+from uav_tracker.pixels import is_grey
 from uav_tracker.training.augment import (
     degrade,
-    is_grey,
     log_uniform,
     relight,
     weighted_index,
@@ -28,9 +29,14 @@ _TURNED = [1, 0, 3, 2, 4]
 class Mosaics:
     """Labels are rows of centre x, centre y, width, height and class."""
 
-    def __init__(self, folders: Sequence[Sequence[Scene]], settings: TrainingSettings) -> None:
-        classes = settings.classes
-        self.is_sparse = settings.network != "speck-dense"
+    def __init__(
+        self,
+        folders: Sequence[Sequence[Scene]],
+        description: ModelDescription,
+        settings: TrainingSettings,
+    ) -> None:
+        classes = description.classes
+        self.is_sparse = description.network != "speck-dense"
         """Few objects and much background, so that pasting pays."""
         self._object_share = 0.33 if self.is_sparse else 0.62 if settings.mine else 0.9
         rng = np.random.default_rng(settings.seed)

@@ -1,10 +1,12 @@
-"""Muon for the inner convolutions, and AdamW for everything else."""
+"""Muon for the inner convolutions, and AdamW for everything else; or the ANIB paper's SGD."""
 
 import math
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from uav_tracker.training.settings import TrainingSettings
 
 
 def _as_matrix(kernel: Tensor) -> Tensor:
@@ -13,16 +15,25 @@ def _as_matrix(kernel: Tensor) -> Tensor:
 
 
 class Optimiser:
-    def __init__(self, network: nn.Module, peak_rate: float, steps: int) -> None:
-        self._network, self._peak_rate, self._steps = network, peak_rate, steps
-        parameters = list(network.parameters())
-        self._kernels = [p for p in parameters if p.ndim == 4 and min(p.shape[:2]) >= 16]
+    def __init__(self, network: nn.Module, settings: TrainingSettings) -> None:
+        is_plain, parameters = settings.recipe == "paper", list(network.parameters())
+        self._network, self._steps = network, settings.steps
+        self._peak_rate = settings.learning_rate or (0.0015 if is_plain else 0.004)
+        inner = [] if is_plain else parameters
+        # On wider kernels, Muon's own work would outweigh the network's.
+        self._kernels = [
+            p for p in inner if p.ndim == 4 and min(p.shape[:2]) >= 16 and len(p) <= 256
+        ]
         self._matrices = [_as_matrix(kernel.detach()) for kernel in self._kernels]
         others = [p for p in parameters if all(p is not kernel for kernel in self._kernels)]
-        self._parts = [
-            torch.optim.Muon(self._matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(others, weight_decay=0, fused=True),
-        ]
+        self._parts: list[torch.optim.Optimizer]
+        if is_plain:
+            self._parts = [torch.optim.SGD(others, momentum=0.9, weight_decay=5e-4)]
+        else:
+            self._parts = [
+                torch.optim.Muon(self._matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+                torch.optim.AdamW(others, weight_decay=0, fused=True),
+            ]
 
     def step(self, loss: Tensor, step: int) -> None:
         self._network.zero_grad()

@@ -1,20 +1,29 @@
 """From labelled folders to an ONNX file."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import cv2
+import numpy as np
 import torch
+from torch import nn
 
+from uav_tracker import presets
+from uav_tracker.catalogue import NETWORKS
+from uav_tracker.engines.description import ModelDescription
 from uav_tracker.errors import InputError
-from uav_tracker.networks.stored import build_network, export_network, load_network
+from uav_tracker.io.charts import save_chart
+from uav_tracker.networks.backbones import Backbone
+from uav_tracker.networks.building import build_network, with_classes
+from uav_tracker.networks.stored import export_network, load_network
 from uav_tracker.training.calibration import measure_ranges
-from uav_tracker.training.datasets import Scene, read_scenes
-from uav_tracker.training.detector_task import DetectorTask
-from uav_tracker.training.embedding_task import EmbeddingTask
-from uav_tracker.training.loop import fit, read_checkpoint, training_device
+from uav_tracker.training.checkpoints import read_checkpoint, write_checkpoint
+from uav_tracker.training.loop import fit
+from uav_tracker.training.ranks import joining
 from uav_tracker.training.settings import TrainingSettings
+from uav_tracker.training.tasks import Watcher, make_task
 
 _FREE_ON_RESUME = ("device", "threads", "workers", "checkpoint_steps")
 
@@ -24,43 +33,77 @@ def train(
     output: Path,
     settings: TrainingSettings,
     on_step: Callable[[int], None] = lambda step: None,
-    while_reading: Callable[[Iterable[Scene], str], Iterable[Scene]] = lambda scenes, name: scenes,
-) -> None:
-    """Train and export to `output`. The checkpoint lies beside it, and the same call resumes."""
-    training_device(settings.device)
+    watch: Watcher = lambda scenes, name: scenes,
+) -> ModelDescription | None:
+    """Train and export to `output`. The checkpoint lies beside it, and the same call resumes.
+
+    Under torchrun, only the first process writes, and the others return None.
+    """
+    start, shape = _starting_point(settings, output)
     checkpoint = output.with_suffix(".checkpoint.pt")
     recipe = {k: v for k, v in settings.values().items() if k not in _FREE_ON_RESUME}
     recipe["data"] = [folder.resolve().name for folder in folders]
-    if settings.start_from and Path(settings.start_from).resolve() == output.resolve():
-        raise InputError(f"{output} is an input, and would be overwritten")
-    if checkpoint.exists():
-        stored = read_checkpoint(checkpoint)["recipe"]
-        if changed := [name for name in stored if stored[name] != recipe.get(name)]:
-            raise InputError(
-                f"{checkpoint} is from a run with other {', '.join(changed)}; "
-                "choose another output, or delete it to start again"
-            )
-    checkpoint.parent.mkdir(parents=True, exist_ok=True)
     if settings.threads:
         torch.set_num_threads(settings.threads)
-    cv2.setNumThreads(
-        1
-    )  # Its threads cost more than they gain on tiles, and do not survive a fork.
-
-    data = [list(while_reading(read_scenes(folder, settings), folder.name)) for folder in folders]
-    if not any(len(example.classes) for scenes in data for scene in scenes for example in scene):
-        raise InputError(f"the data has no labelled box of {', '.join(settings.classes)}")
-    task = (EmbeddingTask if settings.network == "anib-narrow" else DetectorTask)(data, settings)
-    torch.manual_seed(settings.seed)
-    network = build_network(task.description)
-    if settings.start_from:
-        network, description = load_network(Path(settings.start_from))
-        if description != task.description:
-            raise InputError(
-                f"{settings.start_from} has another network or other classes than these settings"
-            )
-    fit(network, task, settings, checkpoint, recipe, on_step)
-    description = task.description
+    cv2.setNumThreads(1)  # Its threads gain nothing on tiles, and do not survive a fork.
+    with joining(settings.device) as rank:
+        saved = rank.leaders(None if rank.number else _earlier_run(checkpoint, recipe))
+        output.parent.mkdir(parents=True, exist_ok=True)
+        task = make_task(folders, shape, settings, watch)
+        description = task.description
+        torch.manual_seed(settings.seed)
+        network = with_classes(start, shape, description) if start else build_network(description)
+        for module in network.modules():
+            if isinstance(module, Backbone) and settings.imagenet and not saved:
+                module.download_weights()
+        about = {"recipe": recipe, "description": description.to_metadata()}
+        for state in fit(network, task, settings, rank, saved, on_step):
+            if not rank.number:
+                write_checkpoint(checkpoint, about | state)
+                _chart_losses(output.with_suffix(".loss.png"), state["losses"].numpy())
+    if rank.number:
+        return None
     if description.decoder == "grid":
         description = replace(description, ranges=measure_ranges(network, task))
     export_network(network, description, output)
+    return description
+
+
+def _starting_point(
+    settings: TrainingSettings, output: Path
+) -> tuple[nn.Module | None, ModelDescription]:
+    name, shape = settings.start_from, settings.describe(())
+    if settings.imagenet and (name or not NETWORKS[shape.network].has_backbone):
+        raise InputError("setting 'imagenet' is for a new network with a backbone from timm")
+    if not name:
+        return None, shape
+    path = Path(name).expanduser()
+    if name in presets.PRESETS:
+        is_embedding = shape.decoder == "embedding"
+        path = (presets.embedding_path if is_embedding else presets.detector_path)(name)
+    if path.resolve() == output.resolve():
+        raise InputError(f"{output} is an input, and would be overwritten")
+    network, description = load_network(path)
+    if settings.network not in ("auto", description.network):
+        raise InputError(
+            f"setting 'start_from': it is a {description.network}, not a {shape.network}"
+        )
+    return network, description
+
+
+def _earlier_run(checkpoint: Path, recipe: dict[str, Any]) -> dict[str, Any] | None:
+    if not checkpoint.exists():
+        return None
+    saved = read_checkpoint(checkpoint)
+    if changed := [name for name, value in saved["recipe"].items() if value != recipe.get(name)]:
+        raise InputError(
+            f"{checkpoint} is from a run with other {', '.join(changed)}; "
+            "choose another output, or delete it to start again"
+        )
+    return saved
+
+
+def _chart_losses(path: Path, losses: np.ndarray) -> None:
+    parts = np.array_split(np.arange(len(losses)), min(len(losses), 200))
+    points = [part[-1] + 1 for part in parts], [losses[part].mean() for part in parts]
+    save_chart(path, {"training": points}, "step", "loss")

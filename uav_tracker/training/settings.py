@@ -1,39 +1,74 @@
-"""The settings of `uav-tracker train`."""
+"""The settings of `uav-tracker train` and `export`."""
 
+import re
 from dataclasses import dataclass
 
+from uav_tracker.catalogue import ANIB_PARTS, NETWORKS
 from uav_tracker.declaration import Settings, setting
+from uav_tracker.engines.description import ModelDescription
 from uav_tracker.errors import InputError
-from uav_tracker.presets import CLASSES
+from uav_tracker.labels.reading import LabelSettings
 
 
 @dataclass(frozen=True)
-class TrainingSettings(Settings):
+class NetworkSettings(Settings):
     network: str = setting(
-        "speck",
-        "A detector for a few objects (speck) or for crowds (speck-dense), or the embedding.",
-        choices=("speck", "speck-dense", "anib-narrow"),
+        "auto",
+        "See models.md. auto is that of the model or checkpoint started from, or else speck.",
+        choices=("auto", *NETWORKS),
     )
     classes: tuple[str, ...] = setting(
-        CLASSES["airspace"],
-        "The classes to learn, in the order of MOTChallenge class numbers 1, 2 and so on.",
+        (), "A detector's classes. By default those of the labels, or 80 numbers with no labels."
     )
-    rename: tuple[str, ...] = setting(
-        (), "OLD=NEW pairs that map the labels' class names. The name 'ignore' paints a region out."
-    )
+    without: tuple[str, ...] = setting((), f"Parts of ANIB to leave out: {', '.join(ANIB_PARTS)}.")
+    crop_size: str = setting("", "An embedding's input as WIDTHxHEIGHT, in place of its own.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(set(self.classes)) < len(self.classes):
+            raise InputError("setting 'classes' must have each name once")
+        if self.without and not (
+            self.network.startswith("anib") and {*self.without} <= {*ANIB_PARTS}
+        ):
+            raise InputError(f"setting 'without' is for ANIB, and takes {', '.join(ANIB_PARTS)}")
+        sides = re.fullmatch("([0-9]{2,3})x([0-9]{2,3})", self.crop_size)
+        if self.crop_size and not (sides and min(map(int, sides.groups())) >= 32):
+            raise InputError("setting 'crop_size' must be like 64x128, with sides of 32 or more")
+
+    def describe(self, classes: tuple[str, ...]) -> ModelDescription:
+        name = "speck" if self.network == "auto" else self.network
+        decoder, input_wh = NETWORKS[name][:2]
+        if decoder == "embedding":
+            width, _, height = self.crop_size.partition("x")
+            classes, input_wh = (), (int(width), int(height)) if width else input_wh
+        return ModelDescription(name, decoder, classes, input_wh, without=self.without)
+
+
+@dataclass(frozen=True)
+class TrainingSettings(LabelSettings, NetworkSettings):
     start_from: str = setting(
-        "", "One of our ONNX models, of the same network and classes, to train further."
+        "", "A preset, or one of our ONNX models, to train further. Its classes may differ."
     )
-    mine: bool = setting(True, "Look for false detections at each checkpoint, and show them again.")
+    imagenet: bool = setting(False, "Download ImageNet weights for a backbone from timm.")
+    recipe: str = setting(
+        "modern",
+        "For anib and resnet50: with triplets, jitter and Muon; or the paper's plain SGD.",
+        choices=("modern", "paper"),
+    )
+    mine: bool = setting(
+        True, "For speck: look for false detections at each checkpoint, and show them again."
+    )
     steps: int = setting(
         30_000, "Batches to train on. With 0, `start_from` is only calibrated.", (0, 10**8)
     )
     batch: int = setting(
-        16, "256 px mosaics, or sets of eight crop pairs, in a step. Costs memory.", (1, 4096)
+        16,
+        "256 px mosaics in each process's step. An embedding takes 4 times as many crops, and "
+        "anib-narrow on boxes 16 times. Costs memory.",
+        (1, 4096),
     )
-    learning_rate: float = setting(0.004, "The peak rate. Too high a rate diverges.", (1e-6, 1.0))
-    frame_step: int = setting(
-        10, "Keep one video frame in this many. Raising it saves memory.", (1, 10_000)
+    learning_rate: float = setting(
+        0.0, "The peak rate. 0 is 0.004, or 0.0015 for the paper's recipe.", (0, 1.0)
     )
     checkpoint_steps: int = setting(
         500, "Steps between checkpoints, which is the most that a kill loses.", (1, 10**8)
@@ -42,13 +77,3 @@ class TrainingSettings(Settings):
     threads: int = setting(0, "CPU threads for the network; 0 uses every core.", (0, 1024))
     workers: int = setting(0, "Processes that prepare batches. A GPU needs several.", (0, 256))
     seed: int = setting(0, "Seeds the weights and the augmentation.", (0, 2**31 - 1))
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not self.classes or len(set(self.classes)) < len(self.classes):
-            raise InputError("setting 'classes' needs at least one name, and each name once")
-        if any(pair.count("=") != 1 for pair in self.rename):
-            raise InputError(f"setting 'rename' takes OLD=NEW pairs, not {', '.join(self.rename)}")
-
-    def renamed(self, name: str) -> str:
-        return dict(pair.split("=") for pair in self.rename).get(name, name)

@@ -8,6 +8,7 @@ from typing import TextIO
 
 import numpy as np
 
+from uav_tracker.io.charts import plain_text
 from uav_tracker.io.results import csv_cell
 from uav_tracker.rig.parts import Rig
 from uav_tracker.world.geodesy import longitude_latitude_height
@@ -79,7 +80,7 @@ class Paths:
             stamps_s, x, y, z = np.insert(table, gaps, np.nan, axis=0).T
             (line,) = plan.plot(x, y, linewidth=1)
             heights.plot(stamps_s, z, linewidth=1, color=line.get_color())
-            label = f"{self._names[track_id]} {track_id}".replace("$", r"\$")
+            label = plain_text(f"{self._names[track_id]} {track_id}")
             plan.annotate(label, (x[-1], y[-1]), color=line.get_color())
         for camera in self._rig.cameras:
             if (place := camera.geometry.position) and not camera.is_moving:

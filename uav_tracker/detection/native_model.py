@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 
 from uav_tracker.columns import Detections
+from uav_tracker.detection.box_layout import decode_boxes
 from uav_tracker.detection.candidates import CandidateFinder, Candidates
 from uav_tracker.detection.grid import SIDE_MULTIPLE_PX, decode_cells
 from uav_tracker.detection.merging import CLASSES, SCALE, SCORE, merge_candidates
-from uav_tracker.detection.schedule import Plan, Schedule, full_plan
+from uav_tracker.detection.schedule import Plan, Schedule, every_kind_of_window, full_plan
 from uav_tracker.detection.shot import Shot
 from uav_tracker.detection.tiling import OVERLAP_PX
 from uav_tracker.engines.description import ModelDescription
@@ -34,12 +35,12 @@ class _View(NamedTuple):
     scale: int
 
 
-class SpeckModel:
+class NativeModel:
     def __init__(self, engine: Engine) -> None:
         signature = engine.signature
         description = ModelDescription.from_metadata(signature.metadata, signature.path)
         channels = signature.output_shapes[0][1:2]
-        if description.decoder != "grid" or channels not in (
+        if description.decoder not in ("grid", "boxes") or channels not in (
             (5 + len(description.classes),),
             (None,),
         ):
@@ -47,6 +48,7 @@ class SpeckModel:
                 f"{signature.path} is not a detector: it has {signature.shapes_in_words()}"
             )
         self.class_names, self._cell_px = description.classes, description.cell_px
+        self._is_grid = description.decoder == "grid"
         self._finder = CandidateFinder(engine, Scores(0, 1))
         self._multiple_px = _GPU_SIDE_MULTIPLE_PX if engine.on_gpu else SIDE_MULTIPLE_PX
         # These two calls compile, before any frame is waiting.
@@ -77,6 +79,11 @@ class SpeckModel:
                 schedule.remember(result.boxes_xyxy, result.scores)
         return results
 
+    def warm_up(self, width: int, height: int) -> None:
+        views = _views(np.zeros((height, width, 3), np.uint8), every_kind_of_window(width, height))
+        for part in {part.shape: part for part in map(self._cut, views)}.values():
+            self._finder.warm_up(part)
+
     def _search(self, shots: Sequence[Shot], plans: Sequence[Plan | None]) -> list[np.ndarray]:
         """Each shot's candidates, in the rows that `merging` describes."""
         views = [
@@ -106,9 +113,11 @@ class SpeckModel:
     def _decode(self, view: _View, input_width_px: int, candidates: Candidates) -> np.ndarray:
         """Without the candidates that a window cuts off, which a neighbour sees whole."""
         values = np.ascontiguousarray(candidates.values, np.float32)
-        rows = decode_cells(
-            candidates.indices, values, input_width_px // self._cell_px, self._cell_px
-        )
+        if self._is_grid:
+            columns = input_width_px // self._cell_px
+            rows = decode_cells(candidates.indices, values, columns, self._cell_px)
+        else:
+            rows = decode_boxes(values)
         if view.scale > 1:
             rows = rows[(rows[:, 2:4] - rows[:, :2]).max(axis=1) > _SMALLEST_SHRUNKEN_PX]
             rows[:, [0, 1, 2, 3, SCALE]] *= view.scale

@@ -1,6 +1,5 @@
 """Targets, loss and hard-negative mining for the `grid` layout."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,9 @@ from torch.nn import functional
 
 from uav_tracker.boxes import cxcywh_from_xyxy
 from uav_tracker.detection.grid import OFFSET_PX, SIDE_MULTIPLE_PX, SIZE_PX, core_radii, decode_grid
-from uav_tracker.engines.description import ModelDescription
 from uav_tracker.training.augment import window
-from uav_tracker.training.datasets import Scene
-from uav_tracker.training.mosaics import SIDE_PX, Mosaics
-from uav_tracker.training.settings import TrainingSettings
+from uav_tracker.training.mosaic_task import MosaicTask
+from uav_tracker.training.mosaics import SIDE_PX
 
 _REVIEWED_SCENES = 600
 
@@ -47,23 +44,16 @@ def grid_targets(labels: np.ndarray, cell_px: int) -> np.ndarray:
     )
 
 
-class DetectorTask:
-    def __init__(self, folders: Sequence[Sequence[Scene]], settings: TrainingSettings) -> None:
-        self.description = ModelDescription(settings.network, "grid", settings.classes)
-        self._mosaics = Mosaics(folders, settings)
-        self._cell_px = self.description.cell_px
-        self._batch, self._mine = settings.batch, settings.mine
-
-    def batch(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        images, labels = zip(*(self._mosaics.draw(rng) for _ in range(self._batch)), strict=True)
-        return np.stack(images), np.stack([grid_targets(rows, self._cell_px) for rows in labels])
+class GridTask(MosaicTask):
+    def targets(self, labels: np.ndarray) -> np.ndarray:
+        return grid_targets(labels, self.description.cell_px)
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        near = targets[:, 0] > 0
+        near, cell_px = targets[:, 0] > 0, self.description.cell_px
         found, truth = outputs.permute(0, 2, 3, 1)[near], targets.permute(0, 2, 3, 1)[near]
-        sizes_px = (truth[:, 3:5].exp() * SIZE_PX).clamp(min=2 * self._cell_px)
+        sizes_px = (truth[:, 3:5].exp() * SIZE_PX).clamp(min=2 * cell_px)
         # Large objects own more cells, but should not count for more.
-        shares = (4.6 * self._cell_px / sizes_px).clamp(max=1).prod(dim=1) ** 0.75
+        shares = (4.6 * cell_px / sizes_px).clamp(max=1).prod(dim=1) ** 0.75
 
         logits, wanted = outputs[:, 0], targets[:, 0]
         entropy = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
@@ -87,7 +77,7 @@ class DetectorTask:
     def review(self, network: nn.Module, rng: np.random.Generator, memory: list[Any]) -> list[Any]:
         """Look for false detections in whole images."""
         mosaics = self._mosaics
-        if not self._mine:
+        if not self._settings.mine:
             return []
         mosaics.mistakes.clear()
         mosaics.mistakes.extend(memory)

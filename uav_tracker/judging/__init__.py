@@ -1,0 +1,1 @@
+"""A second opinion on the class of each track, from its looks and its flight."""

@@ -1,0 +1,1 @@
+"""Labelled data, in the formats that it comes in."""
