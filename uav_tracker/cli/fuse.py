@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from uav_tracker.cli.replay import replay, rig_files
+from uav_tracker.cli.replay import replay, rig_files, rig_frames
 from uav_tracker.cli.running import Run, check_output
 from uav_tracker.errors import InputError
 from uav_tracker.io.box_messages import new_id_prefix
@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
         events_file = run.text_output(events_path) if events_path else None
         if events_file:
             events_file.write(EVENT_HEADER)
-        for tracks, events in run.frames(replay(site), None, "fusing"):
+        for tracks, events in run.frames(replay(site, rig_frames(site)), None, "fusing"):
             write(tracks)
             ids.update(tracks.ids.tolist())
             if is_geojson or arguments.plot:

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -28,11 +28,17 @@ def rig_files(rig: Rig) -> list[Path]:
     return [rig.path, *(path for name in names for path in files_of(name))]
 
 
-def replay(site: Site) -> Iterator[tuple[WorldTracks, list[ZoneEvent]]]:
+def rig_frames(site: Site) -> Iterator[tuple[float, int, CameraTracks]]:
+    """Each with its time of arrival, which is its true stamp, and its camera's index."""
+    return heapq.merge(*(_camera_frames(i, mount) for i, mount in enumerate(site.mounts)))
+
+
+def replay(
+    site: Site, frames: Iterable[tuple[float, int, CameraTracks]]
+) -> Iterator[tuple[WorldTracks, list[ZoneEvent]]]:
     """At each multiple of the rig's period, from the frames up to then and no later one."""
     settings = site.rig.settings
     events: list[ZoneEvent] = []
-    frames = heapq.merge(*(_camera_frames(i, mount) for i, mount in enumerate(site.mounts)))
     tick = last_s = None
     for stamp_s, index, tracks in frames:
         tick = math.ceil(stamp_s * settings.rate_hz) if tick is None else tick

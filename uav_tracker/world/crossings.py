@@ -14,7 +14,7 @@ _MOST_RAYS = 1000
 _MOST_PAIRS = 3000
 _PROOF_S = 0.25
 _DOUBTFUL_PROOF_S = 1.5
-"""For a meeting that most cameras with as good a view do not confirm."""
+"""For a meeting among other rays, that most cameras with as good a view do not confirm."""
 
 
 class Rays(NamedTuple):
@@ -108,10 +108,8 @@ class CrossingFinder:
             if len(members) < 2:
                 continue
             crossing = triangulate(_taken(rays, members), points[index])
-            if (
-                2 * len(members) <= _onlookers(views, crossing)
-                and ages_s[index] < _DOUBTFUL_PROOF_S
-            ):
+            is_doubtful = len(members) < len(is_free) and ages_s[index] < _DOUBTFUL_PROOF_S
+            if is_doubtful and 2 * len(members) <= _onlookers(views, crossing):
                 continue
             # Two objects in one plane with two cameras give four meetings, and two are ghosts.
             rivals = (pairs == pairs[index]).sum(axis=1) == 1
