@@ -28,7 +28,10 @@ def fuse(path):
 
 
 def flight(folder):
-    truth, (ticks, load) = np.loadtxt(folder / "truth.csv", delimiter=",", skiprows=1), fuse(folder / "rig.yaml")
+    truth, (ticks, load) = (
+        np.loadtxt(folder / "truth.csv", delimiter=",", skiprows=1),
+        fuse(folder / "rig.yaml"),
+    )
     by_stamp, errors, surprises = {round(t.stamp_s, 3): t for t in ticks}, [], []
     wanted = [row for row in truth if ticks[0].stamp_s <= row[0] <= ticks[-1].stamp_s]
     for stamp_s, *place in wanted:
@@ -116,7 +119,8 @@ def main():
         tables = {
             "flight": lambda: [flight(data / "flight")],
             "indoor": lambda: [
-                indoor(data / "indoor" / take, n, work) for take, n in (("R02_D1", 1), ("R12_D4", 4))
+                indoor(data / "indoor" / take, n, work)
+                for take, n in (("R02_D1", 1), ("R12_D4", 4))
             ],
             "site": lambda: [large_site(work, seed) for seed in (1, 2)],
             "uav": lambda: [overflight(work)],

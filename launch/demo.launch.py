@@ -1,8 +1,7 @@
-"""Track a synthetic scene of crossing drones, until Ctrl-C."""
+"""Track synthetic drones until Ctrl-C; with `cameras:=3`, in metres over a synthetic site."""
 
-from uav_tracker.ros.launching import camera_launch
-from uav_tracker.ros.plans import DEMO_DEFAULTS
+from uav_tracker.ros.launching import demo_launch
 
 
 def generate_launch_description():
-    return camera_launch(__file__, DEMO_DEFAULTS)
+    return demo_launch(__file__)

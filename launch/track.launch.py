@@ -4,4 +4,4 @@ from uav_tracker.ros.launching import camera_launch
 
 
 def generate_launch_description():
-    return camera_launch(__file__, {})
+    return camera_launch(__file__)

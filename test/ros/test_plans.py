@@ -33,14 +33,16 @@ def test_bad_argument_is_named_before_anything_starts(name):
         read_arguments({name: "not valid"})
 
 
-@pytest.mark.parametrize("name", ["demo", "track"])
+@pytest.mark.parametrize("name", ["demo", "track", "rig"])
 def test_launch_file_declares_its_arguments(name):
     pytest.importorskip("launch_ros", reason="ROS 2's launch is not on PyPI")
     from launch.launch_description_sources import get_launch_description_from_python_launch_file
 
     path = Path(__file__).parents[2] / "launch" / f"{name}.launch.py"
     arguments = get_launch_description_from_python_launch_file(str(path)).get_launch_arguments()
-    assert {"image", "preset", "rviz"} <= {argument.name for argument in arguments}
+    assert {"rviz", "rig" if name == "rig" else "image"} <= {
+        argument.name for argument in arguments
+    }
 
 
 def paired(pairing, now_s, stamp_ns=None):

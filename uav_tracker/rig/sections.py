@@ -38,7 +38,7 @@ class Section:
     def __init__(self, values: Any, place: str) -> None:
         if not isinstance(values, dict):
             raise InputError(f"{place} must hold keys and values, as in 'name: gate'")
-        self.place = place
+        self.place, self._keys = place, list(map(str, values))
         self.values = {str(key): value for key, value in values.items() if value is not None}
 
     @contextmanager
@@ -52,7 +52,7 @@ class Section:
         return InputError(f"{self.place}: '{key}' {problem}")
 
     def allow_only(self, known: Collection[str]) -> None:
-        for key in self.values:
+        for key in self._keys:
             if key not in known:
                 close = difflib.get_close_matches(key, known, 1)
                 # Without its space, a key runs on into its value, which may be a password.
@@ -127,7 +127,8 @@ def read_section(path: Path) -> Section:
     try:
         return Section(yaml.load(path.read_bytes(), _TextLoader), str(path))
     except yaml.MarkedYAMLError as error:  # Its own text quotes the line, password and all.
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        mark = error.context_mark if "scalar" in (error.context or "") else error.problem_mark
+        line = f", line {mark.line + 1}" if mark else ""
         raise InputError(f"{path}{line}: {error.problem}") from None
     except (yaml.YAMLError, RecursionError, ValueError):
         raise InputError(f"{path} is not YAML in UTF-8 or UTF-16") from None

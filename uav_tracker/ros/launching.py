@@ -12,30 +12,46 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from uav_tracker.caches import cache_folder
 from uav_tracker.declaration import Declaration
 from uav_tracker.errors import InputError
 from uav_tracker.rig.reading import read_rig
 from uav_tracker.ros.main import REFUSED
 from uav_tracker.ros.plans import (
+    DEMO_DEFAULTS,
     LaunchBasics,
     LaunchSettings,
     NodePlan,
     plan_camera,
     read_arguments,
 )
-from uav_tracker.ros.rig_plans import RigLaunchSettings, plan_rig
+from uav_tracker.ros.rig_plans import DemoSettings, RigLaunchSettings, plan_rig, write_demo_rig
 
 _RESPAWN_DELAY_S = 2.0
+_CAMERA_ARGUMENTS = [d for d in LaunchSettings.declarations() if d.name != "cameras"]
 
 
-def camera_launch(launch_file: str, defaults: Mapping[str, str]) -> Any:
+def camera_launch(launch_file: str) -> Any:
+    return _description(launch_file, _CAMERA_ARGUMENTS, {}, _camera_actions)
+
+
+def demo_launch(launch_file: str) -> Any:
     def actions(arguments: dict[str, str]) -> list[Any]:
+        count = DemoSettings.parse_text({"cameras": arguments.pop("cameras")}).cameras
+        if count == 1:
+            return _camera_actions(arguments)
         settings = read_arguments(arguments)
-        nodes = [_node(plan, settings, _stop_if_refused) for plan in plan_camera(settings)]
-        return nodes + _rviz(settings, "overlay.rviz", settings.camera)
+        path = write_demo_rig(count, settings, cache_folder())
+        return _rig_actions(RigLaunchSettings(rig=str(path), **settings.values(LaunchBasics)))
 
-    declarations = [d for d in LaunchSettings.declarations() if d.name != "cameras"]
-    return _description(launch_file, declarations, defaults, actions)
+    declarations = DemoSettings.declarations() + _CAMERA_ARGUMENTS
+    return _description(launch_file, declarations, DEMO_DEFAULTS, actions)
+
+
+def _camera_actions(arguments: dict[str, str]) -> list[Any]:
+    settings = read_arguments(arguments)
+    nodes = [_node(plan, settings, _stop_if_refused) for plan in plan_camera(settings)]
+    return nodes + _rviz(settings, "overlay.rviz", settings.camera)
 
 
 def rig_launch(launch_file: str) -> Any:

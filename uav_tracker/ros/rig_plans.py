@@ -7,13 +7,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
+
 from uav_tracker.declaration import Settings, setting
 from uav_tracker.errors import InputError
+from uav_tracker.io.replacing import replacing
 from uav_tracker.rig.parts import Rig, RigCamera
 from uav_tracker.rig.reading import is_file_source
-from uav_tracker.ros.plans import LaunchBasics, NodePlan, changed_values, plan_source
+from uav_tracker.ros.plans import (
+    LaunchBasics,
+    LaunchSettings,
+    NodePlan,
+    changed_values,
+    plan_source,
+)
 from uav_tracker.ros.settings import PER_CAMERA, SourceNodeSettings
-from uav_tracker.settings import SourceSettings
+from uav_tracker.settings import PipelineSettings, SourceSettings
+from uav_tracker.simulation.site_layout import site_rig
 
 _CAMERAS_A_PROCESS = {"cuda": 8, "tensorrt": 8, "torch": 8}
 _CAMERAS_A_CPU_PROCESS = 4
@@ -28,6 +38,20 @@ class _RigArguments(Settings):
 @dataclass(frozen=True)
 class RigLaunchSettings(LaunchBasics, _RigArguments):
     pass
+
+
+@dataclass(frozen=True)
+class DemoSettings(Settings):
+    cameras: int = setting(1, "With several, they watch a synthetic site with a zone.", (1, 16))
+
+
+def write_demo_rig(count: int, settings: LaunchSettings, folder: Path) -> Path:
+    rig = changed_values(settings, PipelineSettings) | site_rig(count)
+    for number, camera in enumerate(rig["cameras"], 1):
+        camera["source"] = f"demo:{number}/{count}"
+    with replacing(path := folder / f"demo_rig_{count}.yaml") as draft:
+        draft.write_text(yaml.safe_dump(rig, default_flow_style=None))
+    return path
 
 
 def plan_rig(rig: Rig, host: str = "", cores: int | None = None) -> list[NodePlan]:

@@ -33,8 +33,9 @@ def profile_variables(environment: Mapping[str, str]) -> dict[str, str]:
     ):
         return {}
     # Fast DDS 3 renamed the variable, and ROS warns there of the old name.
-    is_old = environment.get("ROS_DISTRO") in ("humble", "iron", "jazzy")
-    return dict.fromkeys(PROFILE_VARIABLES[: 1 if is_old else 2], str(profile_for(environment)))
+    distribution = environment.get("ROS_DISTRO")
+    names = [PROFILE_VARIABLES[distribution >= "kilted"]] if distribution else PROFILE_VARIABLES
+    return dict.fromkeys(names, str(profile_for(environment)))
 
 
 def remove_orphaned_segments(folder: Path = _SHARED_MEMORY) -> None:

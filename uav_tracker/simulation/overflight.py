@@ -28,7 +28,7 @@ class Overflight:
     def pose(self, stamp_s: float) -> tuple[np.ndarray, Rotation]:
         """Of the body."""
         sway = np.sin(stamp_s * np.array([1.7, 1.1, 0.6])) * (0.08, 0.05, 0.25)
-        return np.array([3 * stamp_s, 0, self._height_m]), Rotation.from_euler("xyz", sway)
+        return np.array([3 * stamp_s, 0, self._height_m], float), Rotation.from_euler("xyz", sway)
 
     def detections_xyxy(self, stamp_s: float) -> np.ndarray:
         """With a pixel of jitter."""

@@ -27,6 +27,8 @@ def record_site(site: SyntheticSite, folder: Path, duration_s: float, seed: int 
         camera |= {"detections": f"{camera['name']}.txt", "fps": fps}
         camera |= {"start_s": true_s - offset_s, "time_offset_s": offset_s}
         stamps_s = np.arange(true_s, duration_s, 1 / fps)
-        write_detections(folder / camera["detections"], (site.detections_xyxy(index, s, rng) for s in stamps_s))
+        write_detections(
+            folder / camera["detections"], (site.detections_xyxy(index, s, rng) for s in stamps_s)
+        )
     (folder / "rig.yaml").write_text(yaml.safe_dump(rig, default_flow_style=None))
     return folder / "rig.yaml"

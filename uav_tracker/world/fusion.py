@@ -42,7 +42,7 @@ class Fusion:
         if len(self._tracks) and len(sightings.keys):
             self._associate(witness, sightings)
         elif len(sightings.keys):
-            self._judge(witness, sightings, 0, False)
+            self._judge(witness, 0)
         if witness.is_moving and witness.is_free.any():
             variances, ground_z_m = witness.variances(sightings.sizes), self._settings.ground_z_m
             dtype = self._tracks.dtype
@@ -109,23 +109,23 @@ class Fusion:
         if (is_shared := others[rows] > 0).any():
             counts = others[rows[is_shared]] + 1
             witness.learn(errors[is_shared], counts, sightings.view.lens.focal_px)
-        is_missed = others > 1
-        is_missed[rows] = False
-        is_contradicted = (
-            is_missed.any() and sightings.view.sees(tracks["state"][is_missed, :3]).any()
-        )
-        self._judge(witness, sightings, int(is_shared.sum()), bool(is_contradicted))
+        # Two cameras can agree by chance, so the test is what it makes of a track of two others.
+        is_firm = others > 1
+        is_firm[is_firm] = sightings.view.sees(tracks["state"][is_firm, :3])
+        if (firm := int(is_firm.sum())) and not witness.is_moving:
+            share = is_firm[rows].sum() / min(firm, len(sightings.keys))
+            witness.judge(float(share), is_contradicted=True)
+        else:
+            self._judge(witness, float(is_shared.sum() / len(sightings.keys)))
 
-    def _judge(
-        self, witness: Witness, sightings: Sightings, agreed: int, is_contradicted: bool
-    ) -> None:
+    def _judge(self, witness: Witness, agreeing_share: float) -> None:
         has_company = any(
             other is not witness and not other.is_moving and other.last and len(other.last.keys)
             for other in self.witnesses
             if other.age_s(self.stamp_s) < other.patience_s
         )
         if has_company and not witness.is_moving:
-            witness.judge(agreed / len(sightings.keys), is_contradicted)
+            witness.judge(agreeing_share, is_contradicted=False)
 
     def _search(self) -> None:
         fixed = [

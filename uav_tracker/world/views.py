@@ -11,7 +11,7 @@ from uav_tracker.world.poses import Pose
 _LEAST_DEPRESSION = np.sin(np.radians(2))
 """Nearer the horizon than this, a pixel covers too much ground to be a position."""
 _GRID = np.stack(np.meshgrid(*[np.linspace(0.1, 0.9, 4)] * 2), axis=2).reshape(-1, 2)
-_FAR_M = 1e6
+_LEAST_HEIGHT_M, _FAR_M = 0.1, 1e6
 
 
 class View(NamedTuple):
@@ -37,7 +37,7 @@ class View(NamedTuple):
     def ground_ranges(self, directions: np.ndarray, ground_z_m: float) -> np.ndarray:
         """Infinite for a ray that does not come down to the ground."""
         height_m, falls = self.pose.position[2] - ground_z_m, -directions[:, 2]
-        lands = (falls > _LEAST_DEPRESSION) & (height_m > 0)
+        lands = (falls > _LEAST_DEPRESSION) & (height_m > _LEAST_HEIGHT_M)
         return np.where(lands, height_m / np.maximum(falls, _LEAST_DEPRESSION), np.inf)
 
     def motion_to(self, later: Pose, ground_z_m: float) -> Motion | None:

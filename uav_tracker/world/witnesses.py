@@ -33,7 +33,9 @@ class Witness:
 
     @property
     def is_suspect(self) -> bool:
-        return self._judged_s >= _JUDGING_S and self._agreement < 0.3
+        """An error that has grown to its limit lets about half of all rays agree by chance."""
+        is_loose = self.variance > (0.8 * _MOST_ERROR_RAD) ** 2
+        return self._judged_s >= _JUDGING_S and self._agreement < (0.55 if is_loose else 0.3)
 
     def variances(self, sizes: np.ndarray) -> np.ndarray:
         return self.variance + (_BOX_ERROR * sizes) ** 2
