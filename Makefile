@@ -1,10 +1,11 @@
 PYTHON ?= python3
 TEST_VENV := .venv-test
+REQUIREMENTS := test/requirements.txt
 # Without its own AMENT_PREFIX_PATH, rclpy cannot find its middleware.
 IN_TEST_VENV := env -u PYTHONPATH PATH="$(CURDIR)/$(TEST_VENV)/bin:$$PATH" \
 	AMENT_PREFIX_PATH="$(CURDIR)/$(TEST_VENV)" UAV_TRACKER_REQUIRE_ROS=1
 
-.PHONY: demo lint test test-long
+.PHONY: demo lint test test-long test-oldest test-without-torch
 
 demo: .venv/ready
 	.venv/bin/uav-tracker demo
@@ -20,6 +21,16 @@ test: lint
 
 test-long: $(TEST_VENV)/ready
 	$(IN_TEST_VENV) pytest -m long
+	$(MAKE) test-oldest
+	$(IN_TEST_VENV) python benchmarks/ros.py --parts soak
+
+# ROS 2 Jazzy, Python 3.10 and NumPy 1, without the tests that need PyTorch.
+test-oldest:
+	$(MAKE) test-without-torch PYTHON=python3.10 TEST_VENV=.venv-oldest \
+		REQUIREMENTS=test/requirements-oldest.txt
+
+test-without-torch: $(TEST_VENV)/ready
+	$(IN_TEST_VENV) pytest --ignore test/networks --ignore test/training -k 'not torch'
 
 .venv/ready: setup.py
 	$(PYTHON) -m venv .venv
@@ -27,9 +38,9 @@ test-long: $(TEST_VENV)/ready
 	.venv/bin/pip install --quiet --use-pep517 --editable .
 	touch $@
 
-$(TEST_VENV)/ready: setup.py test/requirements.txt test/build_messages.py
+$(TEST_VENV)/ready: setup.py $(REQUIREMENTS) test/build_messages.py
 	$(PYTHON) -m venv $(TEST_VENV)
 	touch $(TEST_VENV)/COLCON_IGNORE
-	$(IN_TEST_VENV) pip install --quiet --use-pep517 --editable . -r test/requirements.txt
+	$(IN_TEST_VENV) pip install --quiet --use-pep517 --editable . -r $(REQUIREMENTS)
 	$(IN_TEST_VENV) python test/build_messages.py
 	touch $@

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import rclpy
 import yaml
+from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import String
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 
@@ -93,7 +94,9 @@ def main(folder):
     node, heard = rclpy.create_node("observer"), {}
     topics = {"camera3/tracks": Detection2DArray, "world/tracks": Detection3DArray}
     for topic, kind in (topics | {"zones/z/state": String}).items():
-        node.create_subscription(kind, topic, heard.setdefault(topic, []).append, 100)
+        node.create_subscription(
+            kind, topic, heard.setdefault(topic, []).append, qos_profile_sensor_data
+        )
 
     def watch(duration_s, until=lambda: False):
         for messages in heard.values():

@@ -11,12 +11,11 @@ def test_three_hosts_ride_out_packet_loss_and_a_cut_link(rclpy, tmp_path):
     script = Path(__file__).with_name("hosts.py")
     isolated = ["unshare", "-rnmpf", "--mount-proc", "--kill-child"]
     heard = json.loads(subprocess.check_output([*isolated, sys.executable, script, tmp_path]))
-    print(heard)
     assert heard["bytes_s"] < 100_000  # One image is a megabyte.
     for phase in ("clean", "lossy", "restored"):
         assert heard[phase]["frames"] > 5 * heard[phase]["s"]
-        assert len(heard[phase]["world/tracks"]) >= 3
-        assert heard[phase]["states"][-1] == "clear"
+        assert len(heard[phase]["world/tracks"]) in (3, 4)
+        assert set(heard[phase]["states"]) == {"clear"}
     assert (heard["cut"]["states"][-1], len(heard["cut"]["world/tracks"]) >= 3) == ("unknown", True)
     assert heard["recovery"]["s"] < 30
     runs = {i.split("/")[1] for p in ("clean", "restored") for i in heard[p]["camera3/tracks"]}

@@ -33,7 +33,7 @@ class FusionNode(ManagedNode[FusionNodeSettings]):
         self._outputs = WorldOutputs(self, self._site)
         zoned = {zone.keys.camera for zone in rig.zones}
         self._inputs = {
-            index: box_input(self, f"{camera.name}/tracks")
+            index: box_input(self, f"{camera.name}/tracks", never_waits=True)
             for index, camera in enumerate(rig.cameras)
             if camera.is_located or camera.name in zoned
         }

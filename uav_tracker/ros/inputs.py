@@ -43,7 +43,10 @@ class Input(Generic[M]):
         kinds: dict[str, type],
         unpack: Callable[[bytes, str], M],
         keep: int,
+        never_waits: bool = False,
     ) -> None:
+        """With `never_waits` it is best effort: one lost packet can stall a reliable reader 3 s."""
+        self._never_waits = never_waits
         self._node, self._name, self._kinds, self._unpack = node, name, kinds, unpack
         self.topic: str = node.resolve_topic_name(name)
         self.has_publisher = False
@@ -121,6 +124,7 @@ class Input(Generic[M]):
             return
         self._close()
         node, self._current = self._node, (name, type_name, is_lossy)
+        is_lossy |= self._never_waits
         qos = QoSProfile(
             depth=max(self._waiting.maxlen or 0, _LEAST_DEPTH),
             reliability=ReliabilityPolicy.BEST_EFFORT if is_lossy else ReliabilityPolicy.RELIABLE,
@@ -177,9 +181,9 @@ def image_input(node: ManagedNode[Any], name: str, keep: int) -> Input[ImageMess
     )
 
 
-def box_input(node: ManagedNode[Any], name: str) -> Input[Boxes]:
+def box_input(node: ManagedNode[Any], name: str, never_waits: bool = False) -> Input[Boxes]:
     kinds: dict[str, type] = {"vision_msgs/msg/Detection2DArray": Detection2DArray}
-    return Input(node, name, kinds, lambda data, _: unpack_boxes(data), RESULT_DEPTH)
+    return Input(node, name, kinds, lambda data, _: unpack_boxes(data), RESULT_DEPTH, never_waits)
 
 
 def follow_publishers(node: ManagedNode[Any], inputs: Sequence[Input[Any]]) -> None:
