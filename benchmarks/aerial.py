@@ -1,91 +1,39 @@
 """The aerial preset: AP50 on stills, and how each clip's labelled target is followed."""
 
-import contextlib
-import io
 import time
 
 import numpy as np
 from common import data_parser
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 
 from uav_tracker import Pipeline
-from uav_tracker.boxes import areas, ious, ltwh_from_xyxy, xyxy_from_ltwh
+from uav_tracker.boxes import ious, xyxy_from_ltwh
 from uav_tracker.cli.console import text_table
-from uav_tracker.detection.detector import Detector, Shot
-from uav_tracker.io.labels import IGNORE, read_stills
+from uav_tracker.detection.detector import Detector
+from uav_tracker.evaluation.detectors import score_detector
 from uav_tracker.io.read_ahead import read_ahead
 from uav_tracker.io.sources import open_source
 from uav_tracker.io.tables import read_numbers
+from uav_tracker.labels.reading import LabelSettings, read_labelled
 from uav_tracker.settings import DetectorSettings
 
-# For each set and group: the labels' names, and the model's.
+# Labels and the model's classes, mapped to the groups that are scored.
 GROUPS = {
-    "visdrone/val": {
-        "vehicles": ({"car", "van", "truck", "bus"}, {"car", "truck", "bus"}),
-        "people": ({"pedestrian", "people"}, {"person"}),
-    },
-    "hit-uav/val.json": {"cars": ({"Car"}, {"car"}), "people": ({"Person"}, {"person"})},
+    "visdrone/val": "car=vehicles,van=vehicles,truck=vehicles,bus=vehicles,"
+    "pedestrian=people,person=people",
+    "hit-uav/val.json": "Car=cars,car=cars,Person=people,person=people,DontCare=ignore",
 }
 
 
-def average_precision(truth, found, image_count):
-    with contextlib.redirect_stdout(io.StringIO()):
-        labels = COCO()
-        labels.dataset = {
-            "info": {},
-            "images": [{"id": index} for index in range(image_count)],
-            "categories": [{"id": 1}],
-            "annotations": truth,
-        }
-        labels.createIndex()
-        scorer = COCOeval(labels, labels.loadRes(found), "bbox")
-        scorer.params.iouThrs, scorer.params.maxDets = np.array([0.5]), [500]
-        scorer.params.areaRng, scorer.params.areaRngLbl = [[0, 1e10]], ["all"]
-        scorer.evaluate()
-        scorer.accumulate()
-    return 100 * float(scorer.eval["precision"].mean())
-
-
-def score_stills(root, min_score):
-    detector = Detector(DetectorSettings(preset="aerial", min_score=min_score))
-    for name, groups in GROUPS.items():
-        stills = list(read_stills(root / name))
-        results = detector.detect([Shot(still.image_bgr) for still in stills])
-        for group, (labels, classes) in groups.items():
-            truth, found = [], []
-            for index, (still, result) in enumerate(zip(stills, results, strict=True)):
-                common = {"image_id": index, "category_id": 1}
-                for box, area, label in zip(
-                    ltwh_from_xyxy(still.boxes_xyxy).tolist(),
-                    areas(still.boxes_xyxy),
-                    still.names,
-                    strict=True,
-                ):
-                    if (is_region := label in (IGNORE, "DontCare")) or label in labels:
-                        truth.append(
-                            common
-                            | {
-                                "id": len(truth) + 1,
-                                "bbox": box,
-                                "area": area,
-                                "iscrowd": is_region,
-                            }
-                        )
-                for box, score, kind in zip(
-                    ltwh_from_xyxy(result.boxes_xyxy).tolist(),
-                    result.scores,
-                    result.classes,
-                    strict=True,
-                ):
-                    if detector.class_names[kind] in classes:
-                        found.append(common | {"bbox": box, "score": score})
-            yield {
-                "set": name,
-                "group": group,
-                "min_score": str(min_score),
-                "AP50": average_precision(truth, found, len(stills)),
-            }
+def score_stills(root, model):
+    for precision in ("default", "float32"):
+        keywords = {"preset": "aerial", "model": model, "full_precision": precision != "default"}
+        detector, row = Detector(DetectorSettings(**keywords, min_score=0.01)), {"AP50": precision}
+        for name, rename in GROUPS.items():
+            stills = read_labelled(root / name).stills()
+            for scores in score_detector(detector, stills, LabelSettings(rename)).rows:
+                if scores["class"] != "all":
+                    row[f"{name.split('/')[0]} {scores['class']}"] = scores["mAP50"]
+        yield row
 
 
 def follow_target(folder):
@@ -111,20 +59,15 @@ def follow_target(folder):
 
 
 def main():
-    root = data_parser(__doc__).parse_args().data / "aerial"
-    print(
-        text_table(
-            [
-                row
-                for score in (0.01, DetectorSettings().min_score)
-                for row in score_stills(root, score)
-            ]
-        ),
-        end="\n\n",
-    )
-    print(
-        text_table([follow_target(path.parent) for path in sorted(root.glob("clips/*/target.txt"))])
-    )
+    parser = data_parser(__doc__)
+    parser.add_argument("--model", default="", help="score only this detector, on the stills")
+    arguments = parser.parse_args()
+    root = arguments.data / "aerial"
+    print(text_table(list(score_stills(root, arguments.model))), end="\n\n")
+    if not arguments.model:
+        print(
+            text_table([follow_target(p.parent) for p in sorted(root.glob("clips/*/target.txt"))])
+        )
 
 
 if __name__ == "__main__":

@@ -49,15 +49,15 @@ python benchmarks/papers.py DATA MARKET --work runs {budget} > docs/papers.md
 
 ## Detectors
 
-Each but the shipped one trained from scratch for {a.steps} steps of {a.batch} mosaics, on one frame in
-30 of `airspace/train`. mAP50 is over four classes, on one frame in 150 of `airspace/val`. MOTA is at
-IoU 0.1 on `V_DRONE_106`, with `--tracker deepsort`. The time is to search a whole 640×512 frame on
-OpenVINO, on two {machine} cores: in int8 for `speck`, and in float32 for the rest.
+Each but the shipped one trained from scratch for {a.steps} steps of {a.batch} mosaics, on one frame
+in 30 of `airspace/train`. mAP50 is over four classes, on one frame in 150 of `airspace/val`. MOTA
+is at IoU 0.1 on `V_DRONE_106`, with `--tracker deepsort`. The time is to search a whole 640×512
+frame on OpenVINO, on two {machine} cores: in int8 for `speck`, and in float32 for the rest.
 
 {detectors}
 
-Hong et al. (2021) report an mAP50 of 98.8 for YOLOv3, 99.3 for SPP and 95.8 for CenterNet. Their data
-is private, and was split at random among neighbouring frames, so the figures cannot be compared.
+Hong et al. (2021) report an mAP50 of 98.8 for YOLOv3, 99.3 for SPP and 95.8 for CenterNet. Their
+data is private, and was split at random among neighbouring frames, so the figures do not compare.
 
 ## Re-identification
 
@@ -150,7 +150,7 @@ def main():
     if a.only != "detectors":
         embeddings = [embedding_row(index, name, a) for index, name in enumerate(EMBEDDINGS)]
     if not a.only:
-        small = "The budget is very small: it shows that each network learns, and not how good it can be."
+        small = "The budget is very small: these figures do not show how good each network can be."
         print(
             PAGE.format(
                 a=a,

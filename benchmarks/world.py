@@ -1,4 +1,4 @@
-"""World tracks: a real flight, real indoor detections, a large synthetic site and a synthetic UAV."""
+"""World tracks: a real flight, real indoor detections, and a synthetic site and UAV."""
 
 import tempfile
 import time
@@ -85,7 +85,7 @@ def indoor(folder, drones, work):
 
 
 def large_site(work, seed):
-    """Each message arrives 50 to 150 ms late. The load is fusion's, without the cameras' trackers."""
+    """Each message arrives 50 to 150 ms late. The load is fusion's alone."""
     scene, rng = SyntheticSite(16, 50, seed, scale=3), np.random.default_rng(seed)
     site = Site(read_rig(record_site(scene, work, 30, seed)))
     frames = sorted((s + rng.uniform(0.05, 0.15), *rest) for s, *rest in rig_frames(site))

@@ -1,4 +1,4 @@
-"""Cameras on loopback: H.264 over RTSP or RTP, and MJPEG over HTTP. A frame's grey is its number."""
+"""Cameras on loopback: H.264 over RTSP or RTP, and MJPEG over HTTP. The frames grow lighter."""
 
 import base64
 import re

@@ -1,7 +1,20 @@
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+from rosbags.rosbag2 import Writer
+
+from uav_tracker import presets
+from uav_tracker.io.bag_writer import typestore
+from uav_tracker.io.cdr import Header
+from uav_tracker.io.image_messages import RAW_TYPE, pack_image
+from uav_tracker.io.sources import open_source
+from uav_tracker.rig.reading import read_rig
+from uav_tracker.ros.plans import plan_camera, read_arguments
+from uav_tracker.ros.rig_plans import DemoSettings, RigLaunchSettings, plan_rig
 
 ROOT = Path(__file__).parents[1]
 
@@ -30,3 +43,54 @@ def test_python_examples_run(clip, monkeypatch):
         names = {}
         exec(example, names)
         assert len(names["tracks"])
+
+
+def commands(program):
+    pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    lines = (line for page in pages for line in page.read_text().splitlines())
+    return [shlex.split(line, comments=True) for line in lines if line.startswith(program)]
+
+
+def lay_out_the_files_that_the_commands_name(cli):
+    cli("simulate", "--duration-s", 0.7, "--width", 256, "--height", 256, "--output", "sequence")
+    for name in ("video.mp4", "flight.mp4"):
+        shutil.copy("sequence/video.mp4", name)
+    shutil.copy(presets.detector_path("airspace"), "yolo11n.onnx")
+    shutil.copytree("sequence", "sequences/first")
+    cli("track", "video.mp4", "--output", "results/first.txt")
+    cli("detect", "video.mp4", "--output", "det.txt")
+    cli("dataset", "sample", "video.mp4", "--output", "images")
+    cli("dataset", "split", "sequence", "--frame-step", 3, "--output", "data")
+    with Writer("bag", version=8) as bag:
+        topic = bag.add_connection("/gate/image_raw", RAW_TYPE, typestore=typestore())
+        bag.write(
+            topic, 1, pack_image(next(open_source("images").frames).image_bgr, Header(1, 0, ""))
+        )
+
+
+def test_commands_run_with_torch(cli, tmp_path, monkeypatch):
+    """But for those that need a camera, a display or a GPU. Long ones are cut short."""
+    monkeypatch.chdir(tmp_path)
+    lay_out_the_files_that_the_commands_name(cli)
+    short = {"train": "--steps 1 --batch 1", "demo": "--duration-s 1", "simulate": "--duration-s 1"}
+    short["doctor"] = "--engine openvino --size 256x256"
+    for _, *words in commands("uav-tracker "):
+        if not re.search("--show|://|tensorrt", " ".join(words)):
+            status, _, messages = cli(*words, *short.get(words[0], "").split())
+            assert status == 0, (words, messages)
+
+
+def test_launch_commands_can_be_planned(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (example,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/rigs.md").read_text(), re.DOTALL)
+    Path("site.yaml").write_text(example)
+    for _, _, _, name, *words in commands("ros2 launch "):
+        arguments = dict(word.split(":=") for word in words)
+        assert (ROOT / "launch" / name).is_file()
+        if name == "rig.launch.py":
+            settings = RigLaunchSettings.parse_text(arguments)
+            assert plan_rig(read_rig(Path(settings.rig)), settings.host)
+        elif "cameras" in arguments:
+            assert DemoSettings.parse_text(arguments).cameras > 1
+        else:
+            assert plan_camera(read_arguments(arguments))

@@ -13,7 +13,7 @@ min_score: 1e-1
 cameras:
   - {name: gate, image: /gate/image_raw, classes: [drone]}
   - {name: no, max_lost_s: 5}
-  - {name: roof, source: "rtsp://u:secret@camera.example/live", host: mast, engine: tensorrt, gpu: 1}
+  - {name: roof, source: "rtsp://u:secret@cam.example/live", host: mast, engine: tensorrt, gpu: 1}
 zones:
   - {name: runway, camera: gate, polygon: [[0, 0], [640, 0], [640, 300]], classes: [drone]}
 """

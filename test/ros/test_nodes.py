@@ -1,5 +1,9 @@
 import re
+import subprocess
+import sys
 from itertools import count
+from pathlib import Path
+from select import select
 
 import numpy as np
 import pytest
@@ -123,3 +127,21 @@ def test_bad_parameter_stops_start_up(site, executable, parameters, cause):
     assert process.wait(60) == 2
     assert cause in process.log()
     assert "Traceback" not in process.log()
+
+
+def test_manuals_subscriber_prints_tracks(site, vision):
+    page = (Path(__file__).parents[2] / "docs/ros.md").read_text()
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    words = [sys.executable, "-uc", example, "--ros-args", "-r", f"__ns:={site.namespace}"]
+    publisher = site.node.create_publisher(vision.Detection2DArray, "camera/tracks", 10)
+    data = pack_boxes(
+        Boxes(Header(1, 0, ""), np.full((1, 4), 7.0), np.ones(1), ["drone"], ["c/r/1"])
+    )
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as listener:
+        try:
+            site.wait(
+                lambda: select([listener.stdout], [], [], 0)[0], lambda: publisher.publish(data)
+            )
+            assert listener.stdout.readline() == b"c/r/1 drone 7.0\n"
+        finally:
+            listener.kill()

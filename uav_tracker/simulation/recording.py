@@ -30,5 +30,17 @@ def record_site(site: SyntheticSite, folder: Path, duration_s: float, seed: int 
         write_detections(
             folder / camera["detections"], (site.detections_xyxy(index, s, rng) for s in stamps_s)
         )
+    truth = [
+        (stamp_s, row + 1, *position)
+        for stamp_s in np.arange(0, duration_s, 0.05)
+        for row, position in enumerate(site.positions_m(stamp_s))
+    ]
+    np.savetxt(
+        folder / "truth.csv",
+        truth,
+        "%.3f,%d,%.3f,%.3f,%.3f",
+        header="stamp_s,id,x,y,z",
+        comments="",
+    )
     (folder / "rig.yaml").write_text(yaml.safe_dump(rig, default_flow_style=None))
     return folder / "rig.yaml"

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from uav_tracker.engines.description import ModelDescription
@@ -23,7 +22,6 @@ from uav_tracker.training.settings import TrainingSettings
 SIDE_PX = 256
 _EMPTY_SCENES = 1500
 _LARGEST_FOLDER = 700
-_TURNED = [1, 0, 3, 2, 4]
 
 
 class Mosaics:
@@ -91,13 +89,6 @@ class Mosaics:
         if rng.random() < 0.5:
             image_bgr = np.ascontiguousarray(image_bgr[:, ::-1])
             merged[:, 0] = SIDE_PX - merged[:, 0]
-        if not self.is_sparse and rng.random() < 0.35:  # Seen from above, any way can be up.
-            for _ in range(rng.integers(1, 4)):
-                image_bgr, merged = (
-                    cv2.rotate(image_bgr, cv2.ROTATE_90_CLOCKWISE),
-                    merged[:, _TURNED],
-                )
-                merged[:, 0] = SIDE_PX - merged[:, 0]
         return degrade(image_bgr, rng), merged
 
     def _view(self, rng: np.random.Generator, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -106,8 +97,7 @@ class Mosaics:
         if choice < self._object_share:
             example, row = self._objects[weighted_index(rng, self._object_odds)]
             focus, span = example.boxes_cxcywh[row, :2], example.boxes_cxcywh[row, 2:].max()
-            zooms = (0.6, 1.45) if rng.random() < 0.75 else (0.45, 2.4)
-            zoom = _zoom(rng, span) if self.is_sparse else log_uniform(rng, *zooms)
+            zoom = _zoom(rng, span) if self.is_sparse else log_uniform(rng, 0.6, 1.45)
             zoom = min(zoom, 0.9 * size.min() / span)
         elif choice < (0.7 if self.is_sparse else 0.88) and self.mistakes:
             index, x, y, zoom = self.mistakes[rng.integers(len(self.mistakes))]

@@ -63,7 +63,7 @@ def train(
                 _chart_losses(output.with_suffix(".loss.png"), state["losses"].numpy())
     if rank.number:
         return None
-    if description.decoder == "grid":
+    if description.network == "speck":  # In int8, the dense form loses a point of AP.
         description = replace(description, ranges=measure_ranges(network, task))
     export_network(network, description, output)
     return description
