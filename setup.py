@@ -23,6 +23,7 @@ setup(
         "numpy>=1.22",
         "opencv-python-headless>=4.8",
         "openvino>=2025.0",
+        "pillow",
         "pyyaml",
         "rich",
         "rosbags>=0.11",

@@ -7,19 +7,24 @@ from common import data_parser, run_pipeline
 
 from uav_tracker import Pipeline
 from uav_tracker.cli.console import text_table
+from uav_tracker.cli.options import add_settings, settings_from
 from uav_tracker.evaluation.metrics import Scorer
 from uav_tracker.evaluation.protocols import read_truth
 from uav_tracker.io.sequences import read_sequence_info
 from uav_tracker.io.sources import open_source
+from uav_tracker.settings import PipelineSettings
 
 
 def main():
-    data = data_parser(__doc__).parse_args().data
+    add_settings(parser := data_parser(__doc__), PipelineSettings)
+    arguments = parser.parse_args()
+    data, settings = arguments.data, settings_from(arguments, PipelineSettings).values()
+    settings["classes"] = "drone"
     scorers = {iou: Scorer(iou) for iou in (0.1, 0.5)}
     tallies, alarms = defaultdict(list), defaultdict(lambda: np.zeros(2))
     others = [data / "airspace/pan-tilt/crop-41", *(data / "airspace/swarm").iterdir()]
     for folder in sorted((data / "airspace/val").iterdir()) + others:
-        rows = run_pipeline(Pipeline(classes="drone"), open_source(folder))
+        rows = run_pipeline(Pipeline(**settings), open_source(folder))
         truth = read_truth(folder / "gt" / "gt.txt")
         truth, kind = truth[truth[:, 7] == 1], folder.name.rsplit("_", 1)[0]
         if not len(truth):
@@ -33,7 +38,7 @@ def main():
             )
     for video in sorted(data.glob("aerial/clips/*/video.mp4")):
         source = open_source(video)
-        rows = run_pipeline(Pipeline(classes="drone"), source)
+        rows = run_pipeline(Pipeline(**settings), source)
         alarms["aerial clips"] += len(set(rows[:, 0])), source.frame_count
 
     table = []

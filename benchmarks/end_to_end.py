@@ -1,20 +1,17 @@
 """From a video file to tracks, beside Ultralytics; and our boxes against its own, on its model."""
 
-import shutil
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import peers  # noqa: F401 (it keeps Ultralytics off the network)
 from common import data_parser, mot_rows, run_pipeline
-from ultralytics import YOLO
-from ultralytics.utils import YAML
+from peer_yolo import YOLO, fastest_yolo
 
 from uav_tracker import Pipeline
 from uav_tracker.cli.console import text_table
 from uav_tracker.detection.detector import Detector, Shot
-from uav_tracker.engines.openvino_engine import openvino_core
 from uav_tracker.evaluation.metrics import Scorer
 from uav_tracker.evaluation.protocols import read_truth
 from uav_tracker.io.frames import Source
@@ -35,37 +32,47 @@ def ours(video, **settings):
     return run
 
 
-def ultralytics(video, model, folder):
-    """On OpenVINO, which is its fastest form on this CPU."""
-    openvino_core()
-    import openvino
-
-    names = Detector(DetectorSettings(model=model)).class_names
-    folder.mkdir()
-    openvino.save_model(openvino_core().read_model(model), folder / "yolo.xml", False)
-    metadata = {
-        "task": "detect",
-        "stride": 32,
-        "batch": 1,
-        "imgsz": [512, 640],
-        "names": dict(enumerate(names)),
-    }
-    YAML.save(folder / "metadata.yaml", metadata)
-    yolo = YOLO(folder, task="detect")
-
+def ultralytics(video, yolo, keywords, stages_ms):
     def run():
-        results = yolo.track(
-            video,
-            stream=True,
-            tracker="bytetrack.yaml",
-            classes=[0],
-            imgsz=(512, 640),
-            verbose=False,
-        )
-        found = [(n, r.boxes) for n, r in enumerate(results, 1) if r.boxes.id is not None]
-        return np.vstack([mot_rows(n, boxes.id.numpy(), boxes.xyxy.numpy()) for n, boxes in found])
+        stages_ms.clear()
+        found = []
+        for number, result in enumerate(
+            yolo.track(video, True, tracker="bytetrack.yaml", **keywords), 1
+        ):
+            stages_ms.update(result.speed)
+            if (boxes := result.boxes.cpu()).id is not None:
+                found.append(mot_rows(number, boxes.id.numpy(), boxes.xyxy.numpy()))
+        return np.vstack(found)
 
     return run
+
+
+def compare_speed(data, engine="openvino"):
+    """The runs take turns, so that a busy moment costs them all alike."""
+    clip, model = data / "airspace/val/V_DRONE_106", data / "models/yolo11n-airspace.onnx"
+    video, truth, scorer = clip / "video.mp4", read_truth(clip / "gt" / "gt.txt"), Scorer(0.1)
+    count, stages_ms, table = open_source(video).frame_count, Counter(), []
+    with tempfile.TemporaryDirectory() as folder:
+        peer = fastest_yolo(model, Path(folder), on_gpu=engine != "openvino")
+        runs = {
+            "uav_tracker": ours(video, engine=engine),
+            "uav_tracker, `scan_period_s=0`": ours(video, engine=engine, scan_period_s=0),
+            "uav_tracker, float32": ours(video, engine=engine, full_precision=True),
+            "uav_tracker, the peer's YOLO11n": ours(video, engine=engine, model=model),
+            "Ultralytics YOLO11n and ByteTrack": ultralytics(video, *peer, stages_ms),
+        }
+        speeds, rows = {name: [] for name in runs}, {}
+        for name, run in 4 * list(runs.items()):
+            start_s, rows[name] = time.perf_counter(), run()
+            speeds[name].append(count / (time.perf_counter() - start_s))
+    medians = {name: float(np.median(seen[1:])) for name, seen in speeds.items()}
+    for name, speed in medians.items():
+        scores = scorer.summarise([scorer.measure(truth, rows[name])])
+        figures = {"frames/s": round(speed), "ratio": speed / [*medians.values()][-1]}
+        table.append({"pipeline": name} | figures | {k: scores[k] for k in ("MOTA", "HOTA")})
+    print(text_table(table), end="\n\n")
+    stages_ms["decoding and tracking"] = 1000 * count / speeds[name][-1] - stages_ms.total()
+    print("Ultralytics, ms a frame:", {k: round(v / count, 2) for k, v in stages_ms.items()})
 
 
 def compare_boxes(model, images):
@@ -90,41 +97,11 @@ def compare_boxes(model, images):
 
 def main():
     data = data_parser(__doc__).parse_args().data
-    clip, model = data / "airspace/val/V_DRONE_106", data / "models/yolo11n-airspace.onnx"
-    video, truth, scorer, table = (
-        clip / "video.mp4",
-        read_truth(clip / "gt" / "gt.txt"),
-        Scorer(0.1),
-        [],
+    compare_speed(data)
+    video, model = (
+        data / "airspace/val/V_DRONE_106/video.mp4",
+        data / "models/yolo11n-airspace.onnx",
     )
-    folder = Path(tempfile.mkdtemp())
-    runs = {
-        "uav_tracker": ours(video),
-        "uav_tracker, float32": ours(video, full_precision=True),
-        "uav_tracker, ONNX Runtime": ours(video, engine="onnxruntime"),
-        "uav_tracker, the peer's YOLO11n": ours(video, model=model),
-        "Ultralytics YOLO11n, OpenVINO, ByteTrack": ultralytics(
-            video, model, folder / "yolo_openvino_model"
-        ),
-    }
-    for name, run in runs.items():
-        times = []
-        for _ in range(4):
-            start_s = time.perf_counter()
-            rows = run()
-            times.append(time.perf_counter() - start_s)
-        scores = scorer.summarise([scorer.measure(truth, rows)])
-        speed = open_source(video).frame_count / np.median(times[1:])
-        table.append(
-            {
-                "pipeline": name,
-                "frames/s": round(speed),
-                "MOTA at IoU 0.1": scores["MOTA"],
-                "HOTA": scores["HOTA"],
-            }
-        )
-    shutil.rmtree(folder)
-    print(text_table(table), end="\n\n")
     stills = [read_image(path) for path in list_images(data / "airspace/stills/images")[::16]]
     frames = [frame.image_bgr for frame in open_source(video).frames][::15]
     compare_boxes(

@@ -50,8 +50,8 @@ python benchmarks/papers.py DATA MARKET --work runs {budget} > docs/papers.md
 ## Detectors
 
 Each but the shipped one trained from scratch for {a.steps} steps of {a.batch} mosaics, on one frame
-in 30 of `airspace/train`. mAP50 is over four classes, on one frame in 150 of `airspace/val`. MOTA
-is at IoU 0.1 on `V_DRONE_106`, with `--tracker deepsort`. The time is to search a whole 640×512
+in 30 of `airspace/train`. mAP50 is over four classes, on the first frame of each `val` clip. MOTA
+is at IoU 0.1 on `{a.clip}`, with `--tracker deepsort`. The time is to search a whole 640×512
 frame on OpenVINO, on two {machine} cores: in int8 for `speck`, and in float32 for the rest.
 
 {detectors}
@@ -89,10 +89,10 @@ def millions(model):
 
 def detector_row(name, a):
     model = detector_path("airspace") if name == "shipped speck" else a.work / f"{name}.onnx"
-    clip, tracks = a.data / "airspace/val/V_DRONE_106", a.work / f"{name}.txt"
+    clip, tracks = a.data / "airspace/val" / a.clip, a.work / f"{name}.txt"
 
     def measure():
-        for split, step in (("train", 30), ("val", 150)):
+        for split, step in (("train", 30), ("val", 1000)):
             if not (a.work / split / "data.yaml").exists():
                 words = ["--format", "yolo", "--frame-step", step, "--output", a.work / split]
                 run("dataset", "convert", a.data / "airspace" / split, *words)
@@ -137,6 +137,7 @@ def main():
     parser.add_argument("market", type=Path, help="Market-1501's folder")
     parser.add_argument("--work", type=Path, required=True)
     budget = {"steps": 20_000, "batch": 16, "reid-steps": 20_000, "crop-size": "128x256"}
+    budget["clip"] = "V_DRONE_106"
     for name, default in (budget | {"threads": 0, "workers": 0}).items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     parser.add_argument(

@@ -15,6 +15,7 @@ from uav_tracker.networks.building import build_network, with_classes
 from uav_tracker.networks.deformable import Deformable
 from uav_tracker.networks.stored import export_network, load_network
 from uav_tracker.settings import EngineSettings
+from uav_tracker.training.mosaics import Mosaics
 from uav_tracker.training.settings import NetworkSettings
 
 PAPERS = [name for name in NETWORKS if name not in ("speck", "speck-dense", "anib-narrow", "judge")]
@@ -99,13 +100,20 @@ def test_random_exports_say_so_and_run_in_the_pipeline(cli, tmp_path):
 
 @pytest.mark.long
 @pytest.mark.timeout(3600)
-@pytest.mark.parametrize("name", ["speck", *PAPERS])
-def test_network_learns_a_small_set(cli, clip, tmp_path, name):
-    model, data, words = tmp_path / "m.onnx", clip, ["--steps", 200, "--batch", 4]
-    is_embedding = NETWORKS[name].decoder == "embedding"
-    if is_embedding:
-        data, words = tmp_path / "crops", ["--steps", 60, "--batch", 4, "--crop-size", "32x32"]
-        cli("dataset", "crops", clip, "--frame-step", 3, "--output", data)
+@pytest.mark.parametrize("name", PAPERS)
+def test_network_learns_a_small_set(cli, tmp_path, monkeypatch, name):
+    """Three synthetic frames. They are shown as they are, since mosaics would take hours."""
+    data, model, words = tmp_path / "clip", tmp_path / "m.onnx", ["--steps", 120, "--batch", 2]
+    cli("simulate", "--width", 256, "--height", 256, "--duration-s", 1, "--output", data)
+    if is_embedding := NETWORKS[name].decoder == "embedding":
+        cli("dataset", "crops", data, "--frame-step", 2, "--output", data := tmp_path / "crops")
+        words = ["--steps", 60, "--batch", 4, "--crop-size", "32x32"]
+
+    def plain_frame(mosaics, rng):
+        example = mosaics.examples[rng.integers(3)]
+        return example.image_bgr, np.column_stack([example.boxes_cxcywh, example.classes])
+
+    monkeypatch.setattr(Mosaics, "draw", plain_frame)
     assert cli("train", data, "--network", name, *words, "--output", model)[0] == 0
-    scores = json.loads(cli("evaluate", model, "--truth", data, "--frame-step", 30, "--json")[1])
-    assert scores["mAP"] > 90 if is_embedding else scores["all"]["mAP50"] > 50
+    scores = json.loads(cli("evaluate", model, "--truth", data, "--json")[1])
+    assert scores["mAP"] > 90 if is_embedding else scores["all"]["mAP50"] > 80

@@ -1,5 +1,6 @@
 """Still images, and folders of them."""
 
+import io
 import logging
 import re
 from collections.abc import Generator, Sequence
@@ -10,6 +11,7 @@ import numpy as np
 
 from uav_tracker.errors import InputError
 from uav_tracker.io.frames import Frame, Source, whole_nanoseconds
+from uav_tracker.limits import MAX_IMAGE_PIXELS
 from uav_tracker.pixels import as_bgr8
 
 _log = logging.getLogger(__name__)
@@ -31,6 +33,7 @@ def list_images(folder: Path) -> list[Path]:
 
 def decode_image(encoded: np.ndarray, name: str) -> np.ndarray:
     """JPEG, PNG or similar bytes as upright 8-bit BGR."""
+    _check_declared_size(encoded, name)
     try:
         image = cv2.imdecode(encoded, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
     except cv2.error:
@@ -38,6 +41,21 @@ def decode_image(encoded: np.ndarray, name: str) -> np.ndarray:
     if image is None:
         raise InputError(f"{name} is not a readable image")
     return as_bgr8(image)
+
+
+def _check_declared_size(encoded: np.ndarray, name: str) -> None:
+    """A file of a few kilobytes can claim gigabytes, which OpenCV would set out to fill."""
+    from PIL import Image
+
+    try:
+        with Image.open(io.BytesIO(encoded.data)) as header:
+            is_too_large = header.width * header.height > MAX_IMAGE_PIXELS
+    except Image.DecompressionBombError:
+        is_too_large = True
+    except (OSError, ValueError):  # OpenCV reads some that Pillow does not.
+        return
+    if is_too_large:
+        raise InputError(f"{name} is past the limit of {MAX_IMAGE_PIXELS} pixels")
 
 
 def read_image(path: Path) -> np.ndarray:

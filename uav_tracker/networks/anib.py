@@ -26,7 +26,9 @@ class AnibBlock(nn.Module):
         self, inputs: int, outputs: int, expansion: float, without: Collection[str]
     ) -> None:
         super().__init__()
-        width = max(outputs // 4 if "inverted" in without else round(inputs * expansion), 4)
+        width = 8 * max(
+            round((outputs / 4 if "inverted" in without else inputs * expansion) / 8), 1
+        )
         self.expand = convolution(inputs, width, 1)
         step = (
             (lambda: convolution(width, width))
@@ -47,7 +49,10 @@ class AnibBlock(nn.Module):
                 nn.Sigmoid(),
             )
         self.compress = convolution(width, outputs, 1, activation=nn.Identity)
-        self.shortcut = convolution(inputs, outputs, 1, activation=nn.Identity)
+        self.shortcut: nn.Module = convolution(inputs, outputs, 1, activation=nn.Identity)
+        if inputs == outputs:
+            self.shortcut = nn.Identity()
+            nn.init.zeros_(self.compress.get_parameter("1.weight"))  # It starts as a shallow net.
 
     def forward(self, features: Tensor) -> Tensor:
         expanded = self.expand(features)

@@ -18,13 +18,14 @@ class Deformable(nn.Module):
         self.mix = convolution(9 * inputs, outputs, 1)
 
     def forward(self, features: Tensor) -> Tensor:
-        steering, corners = self.steer(features).float(), cell_corners(features)
+        steering, corners = self.steer(features).float().contiguous(), cell_corners(features)
         sides = corners[:, -1:, -1:] + 1
+        planes = features.float().contiguous()  # Sampling is several times slower channels last.
         taps = []
         for tap in range(9):
             step = corners.new_tensor([tap % 3 - 1, tap // 3 - 1])[:, None, None]
             places = corners + step + steering[:, 2 * tap : 2 * tap + 2]
             grid = ((2 * places + 1) / sides - 1).permute(0, 2, 3, 1)
-            sampled = functional.grid_sample(features.float(), grid, align_corners=False)
+            sampled = functional.grid_sample(planes, grid, align_corners=False)
             taps.append(sampled * steering[:, 18 + tap : 19 + tap].sigmoid())
         return self.mix(torch.cat(taps, 1))

@@ -19,7 +19,7 @@ from uav_tracker.training.settings import TrainingSettings
 from uav_tracker.training.task import Task
 
 _VIEWS = 4
-_SMOOTHING = 0.1
+_SMOOTHING = _TEMPERATURE = 0.1
 
 
 def scene_crops(scene: Scene, size_wh: tuple[int, int]) -> Crops:
@@ -29,16 +29,16 @@ def scene_crops(scene: Scene, size_wh: tuple[int, int]) -> Crops:
 
 
 class _Classifier(nn.Module):
-    def __init__(self, size: int, identities: int) -> None:
+    def __init__(self, size: int, identities: int, gain: float) -> None:
         super().__init__()
-        self.linear = nn.Linear(size, identities, bias=False)
+        self.linear, self._gain = nn.Linear(size, identities, bias=False), gain
 
     def forward(self, embeddings: Tensor) -> Tensor:
-        return torch.cat([self.linear(embeddings), embeddings], 1)
+        return torch.cat([self._gain * self.linear(embeddings), embeddings], 1)
 
 
 class IdentityTask(Task):
-    """The modern recipe draws four views of each identity, for a triplet loss, and shifts them."""
+    """The modern recipe draws four views of each identity, to contrast, and shifts them."""
 
     def __init__(
         self, sets: Sequence[Crops], description: ModelDescription, settings: TrainingSettings
@@ -53,7 +53,9 @@ class IdentityTask(Task):
         self._odds, self._is_modern = counts / counts.sum(), settings.recipe == "modern"
 
     def head(self, network: nn.Module) -> nn.Module:
-        return _Classifier(int(network.size), len(self._identities))  # type: ignore[arg-type]
+        size = int(network.size)  # type: ignore[arg-type]
+        # At Adam's rate, one step would otherwise move each logit by several units.
+        return _Classifier(size, len(self._identities), 4 / size**0.5 if self._is_modern else 1)
 
     def batch(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         repeats = _VIEWS if self._is_modern else 1
@@ -67,11 +69,14 @@ class IdentityTask(Task):
         loss = functional.cross_entropy(logits, targets, label_smoothing=_SMOOTHING)
         if not self._is_modern:
             return loss
-        embeddings = functional.normalize(embeddings)
-        similarities, is_same = embeddings @ embeddings.T, targets[:, None] == targets
-        worst_match = similarities.masked_fill(~is_same, 1).amin(1)
-        best_rival = similarities.masked_fill(is_same, -1).amax(1)
-        return loss + functional.softplus(8 * (best_rival - worst_match)).mean()
+        embeddings, is_other = (
+            functional.normalize(embeddings),
+            ~torch.eye(len(targets)).to(targets).bool(),
+        )
+        similarities = (embeddings @ embeddings.T)[is_other].view(len(targets), -1)
+        is_same = (targets[:, None] == targets)[is_other].view_as(similarities).float()
+        wanted = functional.normalize(is_same, 1)
+        return loss + functional.cross_entropy(similarities / _TEMPERATURE, wanted)
 
     def _varied(self, rng: np.random.Generator, crop: np.ndarray) -> np.ndarray:
         height, width = crop.shape[:2]
