@@ -17,7 +17,7 @@ lint: $(TEST_VENV)/ready
 	$(IN_TEST_VENV) lint-imports --no-cache
 
 test: lint
-	$(IN_TEST_VENV) pytest
+	$(IN_TEST_VENV) pytest -n 2 --dist worksteal
 
 test-long: $(TEST_VENV)/ready
 	$(IN_TEST_VENV) pytest -m long
@@ -30,7 +30,7 @@ test-oldest:
 		REQUIREMENTS=test/requirements-oldest.txt
 
 test-without-torch: $(TEST_VENV)/ready
-	$(IN_TEST_VENV) pytest --ignore test/networks --ignore test/training -k 'not torch'
+	$(IN_TEST_VENV) pytest -n 2 --ignore test/networks --ignore test/training -k 'not torch'
 
 .venv/ready: setup.py
 	$(PYTHON) -m venv .venv

@@ -13,7 +13,7 @@ ROW = "1 0.125 0.4 0.15 0.4\n"
 COCO = {
     "images": [{"id": 3, "file_name": "a.png"}],
     "categories": [{"id": 8, "name": "car"}],
-    "annotations": [{"image_id": 3, "category_id": 8, "bbox": [10, 20, 30, 40]}],
+    "annotations": [{"image_id": 3, "category_id": 8, "bbox": [10, 20, 30, 40], "iscrowd": "0"}],
 }
 # Each has one image with one car from 10, 20 to 40, 60. None stands for that image.
 LAYOUTS = {

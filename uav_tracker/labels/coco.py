@@ -50,7 +50,7 @@ def _parse(path: Path) -> tuple[list[str], _Labels]:
     place = ""
     try:
         content = json.loads(path.read_bytes())
-        names = {category["id"]: str(category["name"]) for category in content["categories"]}
+        names = {category["id"]: str(category["name"]).strip() for category in content["categories"]}
         files = {i["id"]: str(i.get("filename") or i["file_name"]) for i in content["images"]}
         labels: _Labels = defaultdict(list, {name: [] for name in files.values()})
         for number, label in enumerate(content.get("annotation") or content["annotations"], 1):
@@ -58,7 +58,7 @@ def _parse(path: Path) -> tuple[list[str], _Labels]:
             box = np.array(label["bbox"], float).reshape(4)
             if not np.isfinite(box).all() or box[2:].min() < 0:
                 raise ValueError("its bbox must be finite, and not inverted")
-            name = IGNORE if label.get("iscrowd") else names[label["category_id"]]
+            name = IGNORE if int(label.get("iscrowd") or 0) else names[label["category_id"]]
             labels[files[label["image_id"]]].append((box, name))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: {error.msg}") from error

@@ -125,10 +125,11 @@ def read_section(path: Path) -> Section:
     if path.stat().st_size > MAX_RIG_BYTES:
         raise InputError(f"{path} is past the limit of {MAX_RIG_BYTES} bytes")
     try:
-        return Section(yaml.load(path.read_bytes(), _TextLoader), str(path))
+        values = yaml.load(path.read_bytes(), _TextLoader)
     except yaml.MarkedYAMLError as error:  # Its own text quotes the line, password and all.
         mark = error.context_mark if "scalar" in (error.context or "") else error.problem_mark
         line = f", line {mark.line + 1}" if mark else ""
         raise InputError(f"{path}{line}: {error.problem}") from None
     except (yaml.YAMLError, RecursionError, ValueError):
         raise InputError(f"{path} is not YAML in UTF-8 or UTF-16") from None
+    return Section(values, str(path))
