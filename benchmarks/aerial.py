@@ -25,9 +25,9 @@ GROUPS = {
 
 
 def score_stills(root, model):
-    for precision in ("default", "float32"):
-        keywords = {"preset": "aerial", "model": model, "full_precision": precision != "default"}
-        detector, row = Detector(DetectorSettings(**keywords, min_score=0.01)), {"AP50": precision}
+    for precision in ("auto", "full"):
+        settings = DetectorSettings("aerial", model=model, precision=precision, min_score=0.01)
+        detector, row = Detector(settings), {"AP50": precision}
         for name, rename in GROUPS.items():
             stills = read_labelled(root / name).stills()
             for scores in score_detector(detector, stills, LabelSettings(rename)).rows:

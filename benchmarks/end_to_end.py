@@ -57,8 +57,9 @@ def compare_speed(data, engine="openvino"):
         runs = {
             "uav_tracker": ours(video, engine=engine),
             "uav_tracker, `scan_period_s=0`": ours(video, engine=engine, scan_period_s=0),
-            "uav_tracker, float32": ours(video, engine=engine, full_precision=True),
+            "uav_tracker, float32": ours(video, engine=engine, precision="full"),
             "uav_tracker, the peer's YOLO11n": ours(video, engine=engine, model=model),
+            "The same, `precision=low`": ours(video, engine=engine, model=model, precision="low"),
             "Ultralytics YOLO11n and ByteTrack": ultralytics(video, *peer, stages_ms),
         }
         speeds, rows = {name: [] for name in runs}, {}

@@ -18,9 +18,16 @@ class EngineSettings(Settings):
     )
     threads: int = setting(0, "CPU threads for the detector; 0 uses every core.", (0, 1024))
     gpu: int = setting(0, "The index of the GPU.", (0, 63))
-    full_precision: bool = setting(
-        False, "Keep float32 in place of int8, bfloat16 or float16. It halves the speed."
+    precision: str = setting(
+        "auto",
+        "auto takes int8 or 16-bit floats where they cost no accuracy. full keeps float32, at half "
+        "the speed. low runs a YOLO in bfloat16 too, which moves some boxes by a pixel or two.",
+        choices=("auto", "full", "low"),
     )
+
+    @property
+    def full_precision(self) -> bool:
+        return self.precision == "full"
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,12 @@ from uav_tracker.simulation.crossing import CrossingScene, SceneSettings
 MODEL = presets.detector_path("airspace")
 
 
-@pytest.mark.parametrize(("full_precision", "tolerance"), [(True, 1e-3), (False, 0.1)])
-def test_openvino_agrees_with_onnxruntime(full_precision, tolerance):
+@pytest.mark.parametrize(("precision", "tolerance"), [("full", 1e-3), ("auto", 0.1)])
+def test_openvino_agrees_with_onnxruntime(precision, tolerance):
     image = CrossingScene(SceneSettings()).render(0)[0][None]
     settings = [
         EngineSettings(engine="onnxruntime"),
-        EngineSettings(engine="openvino", full_precision=full_precision),
+        EngineSettings(engine="openvino", precision=precision),
     ]
     first, second = (1 / (1 + np.exp(-load_engine(MODEL, s).run(image)[0, 0])) for s in settings)
     assert first.max() > 0.5
@@ -64,7 +64,7 @@ def test_running_loads_no_torch_no_ros_and_no_telemetry():
 
 def test_many_image_sizes_agree_on_both_engines():
     settings = [
-        EngineSettings(engine=name, full_precision=True) for name in ("openvino", "onnxruntime")
+        EngineSettings(engine=name, precision="full") for name in ("openvino", "onnxruntime")
     ]
     first, second = (load_engine(MODEL, one) for one in settings)
     for width in range(32, 320, 32):

@@ -54,12 +54,12 @@ def test_real_gpu_agrees_with_the_cpu(engine):
 
 
 @pytest.mark.parametrize(
-    ("engine", "full_precision", "tolerance"),
-    [("cuda", True, 1e-3), ("cuda", False, 0.1), ("torch", True, 1e-3)],
+    ("engine", "precision", "tolerance"),
+    [("cuda", "full", 1e-3), ("cuda", "auto", 0.1), ("torch", "full", 1e-3)],
 )
-def test_cameras_in_one_batch_get_the_cpus_boxes(sessions, engine, full_precision, tolerance):
+def test_cameras_in_one_batch_get_the_cpus_boxes(sessions, engine, precision, tolerance):
     shots = [Shot(SCENE.render(stamp_s)[0]) for stamp_s in range(3)]
-    found = Detector(DetectorSettings(engine=engine, full_precision=full_precision)).detect(shots)
+    found = Detector(DetectorSettings(engine=engine, precision=precision)).detect(shots)
     expected = Detector(DetectorSettings(engine="onnxruntime")).detect(shots)
     for one, wanted in zip(found, expected, strict=True):
         assert len(wanted)
@@ -77,7 +77,7 @@ def test_yolo_takes_bytes_and_returns_only_its_best_rows(sessions, tmp_path):
 
 
 def test_no_frame_and_no_crop_count_waits_for_a_new_shape(sessions):
-    pipeline = Pipeline(engine="cuda", full_precision=True)
+    pipeline = Pipeline(engine="cuda", precision="full")
     embedder = Embedder(TrackerSettings(engine="cuda"))
     pipeline.step(image := SCENE.render(0)[0], 0)
     count = len(sessions)
@@ -90,8 +90,8 @@ def test_no_frame_and_no_crop_count_waits_for_a_new_shape(sessions):
 
 def test_tensorrt_engines_are_kept_apart_by_shape_and_precision(sessions):
     folders = []
-    for side, full_precision in ((32, False), (32, False), (64, False), (32, True)):
-        settings = EngineSettings(engine="tensorrt", full_precision=full_precision)
+    for side, precision in ((32, "auto"), (32, "auto"), (64, "auto"), (32, "full")):
+        settings = EngineSettings(engine="tensorrt", precision=precision)
         load_engine(MODEL, settings).run(np.zeros((1, side, side, 3), np.uint8))
         folders.append(Path(sessions[-1]["TensorrtExecutionProvider"]["trt_engine_cache_path"]))
     assert (folders[0] == folders[1], len(set(folders)), folders[0].is_dir()) == (True, 3, True)

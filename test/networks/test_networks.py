@@ -69,7 +69,7 @@ def test_onnx_matches_pytorch_and_loads_back(name, tmp_path):
     assert np.abs(expected[0] - expected[1]).max() > 0.1
     assert {node.domain for node in onnx.load(path).graph.node} == {""}
     for engine in ("onnxruntime", "openvino"):
-        found = load_engine(path, EngineSettings(engine=engine, full_precision=True))
+        found = load_engine(path, EngineSettings(engine=engine, precision="full"))
         # Which of two nearly equal cells is CenterNet's peak may differ.
         assert np.isclose(found.run(images.numpy()), expected, 1e-3, 5e-3).mean() > 0.9995
 

@@ -40,7 +40,7 @@ def load_engine(path: Path, settings: EngineSettings) -> Engine:
         name = cpu_engine_name(name)
     with needing_extra(_EXTRAS[name]):
         if name == "openvino":
-            return OpenVinoEngine(path, settings.threads, not settings.full_precision)
+            return OpenVinoEngine(path, settings.threads, settings.precision)
         if name == "onnxruntime":
             return OnnxRuntimeEngine(path, settings.threads)
         if name == "torch":

@@ -42,7 +42,7 @@ def _shape(port: Any) -> Shape:
 class OpenVinoEngine:
     on_gpu = False
 
-    def __init__(self, path: Path, threads: int, reduced_precision: bool) -> None:
+    def __init__(self, path: Path, threads: int, wanted_precision: str) -> None:
         core = openvino_core()
         try:
             self._model = core.read_model(path.read_bytes())
@@ -57,7 +57,7 @@ class OpenVinoEngine:
             )
         except (RuntimeError, IndexError) as error:
             raise InputError(f"{path} is not an ONNX model that OpenVINO can read") from error
-        precision = self._reduce_precision() if reduced_precision else "f32"
+        precision = self._reduce_precision(wanted_precision)
         self.name = f"openvino (CPU, {precision})"
         self._options = {
             "INFERENCE_PRECISION_HINT": "bf16" if precision == "bf16" else "f32",
@@ -75,12 +75,13 @@ class OpenVinoEngine:
         )[0]
         return output
 
-    def _reduce_precision(self) -> str:
+    def _reduce_precision(self, wanted: str) -> str:
         metadata, path = self.signature.metadata, self.signature.path
         ours = METADATA_KEY in metadata and ModelDescription.from_metadata(metadata, path)
-        if not ours or ours.decoder == "boxes":  # Pixel coordinates are too fine for bfloat16.
+        gives_pixels = not ours or ours.decoder == "boxes"  # Those are too fine for bfloat16.
+        if wanted == "full" or (gives_pixels and wanted == "auto"):
             return "f32"
-        if ours.ranges and platform.machine() in ("x86_64", "AMD64"):
+        if ours and ours.ranges and platform.machine() in ("x86_64", "AMD64"):
             quantise(self._model, ours.ranges)
             return "int8"
         abilities = openvino_core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")

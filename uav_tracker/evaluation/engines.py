@@ -30,12 +30,12 @@ def examine_engine(
     scene = CrossingScene(SceneSettings(width=size_wh[0], height=size_wh[1]))
     shots = [Shot(scene.render(stamp_s)[0], min_score=0.05) for stamp_s in range(4)]
     name = "onnxruntime" if find_spec("onnxruntime") else "openvino"
-    reference = Detector(replace(settings, engine=name, full_precision=True))
+    reference = Detector(replace(settings, engine=name, precision="full"))
     detector.introduction = reference.introduction = ""
     pairs = zip(reference.detect(shots), detector.detect(shots), strict=True)
     error = max(max(_score_error(a, b), _score_error(b, a)) for a, b in pairs)
     if error > TOLERANCE:
-        raise InputError(f"its scores are off by {error:.2f}; try the setting 'full_precision'")
+        raise InputError(f"its scores are off by {error:.2f}; set 'precision' to full")
     start_s, count = time.perf_counter(), 0
     batch = list(islice(cycle(shots), 16 if detector.on_gpu else 1))
     while (elapsed_s := time.perf_counter() - start_s) < _TIMED_S:

@@ -16,7 +16,7 @@ class Judge:
     """It is too small to gain from threads or from a GPU."""
 
     def __init__(self, engine: str) -> None:
-        settings = EngineSettings(engine=cpu_engine_name(engine), threads=1, full_precision=True)
+        settings = EngineSettings(engine=cpu_engine_name(engine), threads=1, precision="full")
         self._engine, self._lock = load_engine(JUDGE_PATH, settings), Lock()
         self.weigh(np.zeros((CROP_PX, CROP_PX, PLANES), np.uint8))  # Compiles.
 

@@ -50,7 +50,9 @@ def _parse(path: Path) -> tuple[list[str], _Labels]:
     place = ""
     try:
         content = json.loads(path.read_bytes())
-        names = {category["id"]: str(category["name"]).strip() for category in content["categories"]}
+        names = {
+            category["id"]: str(category["name"]).strip() for category in content["categories"]
+        }
         files = {i["id"]: str(i.get("filename") or i["file_name"]) for i in content["images"]}
         labels: _Labels = defaultdict(list, {name: [] for name in files.values()})
         for number, label in enumerate(content.get("annotation") or content["annotations"], 1):

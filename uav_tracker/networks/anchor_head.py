@@ -42,7 +42,7 @@ class AnchorHead(nn.Module):
             if self._is_v5:
                 offsets, scales = 2 * offsets - 0.5, (2 * scales.sigmoid()) ** 2
             else:
-                scales = scales.clamp(max=4).exp()
+                scales = (4 * (scales / 4).tanh()).exp()  # Bounded, and still with a slope.
             centres = (cell_corners(features).flatten(1) + offsets) * STRIDES_PX[index]
             parts = [raw[:, :, :1], centres, scales * self.anchors_wh[index], raw[:, :, 5:]]
             rows = torch.cat(parts, 2).transpose(1, 2)

@@ -28,7 +28,7 @@ class Embedder:
         )
         options = settings.values(EngineSettings)
         if not settings.reid_model:  # Too small to gain from threads, which the detector needs.
-            options |= {"threads": 1, "full_precision": True}
+            options |= {"threads": 1, "precision": "full"}
         self._engine = load_engine(path, EngineSettings(**options))
         signature = self._engine.signature
         shape, output = signature.input_shapes[0], signature.output_shapes[0]

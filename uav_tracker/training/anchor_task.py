@@ -42,9 +42,7 @@ class AnchorTask(MosaicTask):
             self.description = replace(description, anchors_wh=anchors_wh)
         self._anchors_wh = np.array(self.description.anchors_wh)
         self._is_v5 = description.network.startswith("yolov5")
-        each = np.column_stack(
-            [_STRIDES, _STRIDES, self._anchors_wh, _LEVEL_WEIGHTS / _SIDES**2 / 3]
-        )
+        each = np.column_stack([_STRIDES, _LEVEL_WEIGHTS / _SIDES**2 / 3])
         self._candidates = torch.tensor(np.repeat(each, _SIDES**2, axis=0), dtype=torch.float32)
 
     def targets(self, labels: np.ndarray) -> np.ndarray:
@@ -79,12 +77,13 @@ class AnchorTask(MosaicTask):
             quality = torch.zeros_like(outputs[:, 0]).masked_scatter(
                 is_object, overlaps.detach().clamp(0)
             )
-            objectness = (_entropies(outputs[:, 0], quality) * candidates[:, 4]).sum() / len(
+            objectness = (_entropies(outputs[:, 0], quality) * candidates[:, 1]).sum() / len(
                 outputs
             )
             return 20 * objectness + ((1 - overlaps).sum() + kinds.sum() / 4) / count
-        # Centres are in cells. Sizes are in anchors, and have no square root.
-        errors = (found[:, 1:5] - truth[:, 1:5]) / candidates[is_object.nonzero()[:, 1], :4]
+        # In the head's own units: centres in cells, and sizes as logarithms, with no square root.
+        shifts = (found[:, 1:3] - truth[:, 1:3]) / candidates[is_object.nonzero()[:, 1], :1]
+        errors = torch.cat([shifts, (found[:, 3:5] / truth[:, 3:5]).log()], 1)
         weights = is_object + _NO_OBJECT_WEIGHT * (targets[:, 0] == 0)
         objectness = (weights * _entropies(outputs[:, 0], is_object.float())).sum()
         return (_COORDINATE_WEIGHT * errors.square().sum() + objectness + kinds.sum()) / count

@@ -30,9 +30,14 @@ class Optimiser:
         if is_plain:
             self._parts = [torch.optim.SGD(others, momentum=0.9, weight_decay=5e-4)]
         else:
+            wide = [p for p in others if p.ndim == 4 and len(p) > 256]
+            groups: list[dict[str, Any]] = [
+                {"params": [p for p in others if all(p is not kernel for kernel in wide)]},
+                {"params": wide, "share": 0.2},
+            ]
             self._parts = [
                 torch.optim.Muon(self._matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-                torch.optim.AdamW(others, weight_decay=0, fused=True),
+                torch.optim.AdamW(groups, weight_decay=0, fused=True),
             ]
 
     def step(self, loss: Tensor, step: int) -> None:
@@ -45,7 +50,8 @@ class Optimiser:
         warm_up = min((step + 1) / min(200, self._steps / 10), 1)
         rate = self._peak_rate * warm_up * (1 + math.cos(math.pi * step / self._steps)) / 2
         for part in self._parts:
-            part.param_groups[0]["lr"] = rate
+            for group in part.param_groups:
+                group["lr"] = rate * group.get("share", 1)
             part.step()
 
     def state(self) -> list[dict[str, Any]]:
