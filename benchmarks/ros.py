@@ -41,13 +41,14 @@ class Driver:
         from vision_msgs.msg import Detection2DArray
 
         self._node, self.latencies_ms = node, [[] for _ in range(count)]
+        self._sent_s = {}
         self._publishers = [node.create_publisher(Image, f"c{n}/image", 2) for n in range(count)]
         for n, seen in enumerate(self.latencies_ms):
             self._listen(node, Detection2DArray, f"c{n}/tracks", seen)
 
     def _listen(self, node, kind, topic, seen):
         def note(data):
-            seen.append((time.time_ns() - Reader(data).header().stamp_ns) / 1e6)
+            seen.append(1000 * (time.monotonic() - self._sent_s[Reader(data).header().stamp_ns]))
 
         node.create_subscription(kind, topic, note, 100, raw=True)
 
@@ -69,7 +70,8 @@ class Driver:
         for step in range(count * turns):
             time.sleep(max(start_s + step / turns / rate_hz - time.monotonic(), 0))
             image = images[step // turns % len(images)]
-            data = pack_image(image, Header.at(time.time_ns(), ""))
+            data = pack_image(image, Header.at(stamp_ns := time.time_ns(), ""))
+            self._sent_s[stamp_ns] = time.monotonic()
             self._publishers[step % turns].publish(
                 data[:999] if corrupts and not step % 51 else data
             )
@@ -132,9 +134,9 @@ def latency():
             path = save_fixed_output(Path(folder, f"{count}.onnx"), output, names="{0: 'a'}")
             models[f"a stand-in model, {count} objects"] = {"model": str(path)}
         for name, settings in models.items():
-            core = core_ms(images, 15, 120, **settings)
+            core = core_ms(images, 15, 90, **settings)
             with running(1, images, **settings) as (driver, _):
-                driver.play(images, 15, 8)
+                driver.play(images, 15, 6)
             whole = float(np.median(driver.latencies_ms[0]))
             rows.append({"1080p": name, "core, ms": core, "ROS, ms": whole, "added": whole - core})
     return rows
@@ -144,7 +146,7 @@ def load_row(driver, sent):
     counts, every = list(map(len, driver.latencies_ms)), np.concatenate(driver.latencies_ms)
     return {
         "dropped, %": f"{100 - 100 * np.mean(counts) / sent:.2f}",
-        "frames of each camera": f"{min(counts)} to {max(counts)}",
+        "frames of each camera": " ".join(map(str, counts)),
         "median, ms": float(np.median(every)),
         "p95, ms": float(np.percentile(every, 95)),
     }

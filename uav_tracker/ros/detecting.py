@@ -74,11 +74,15 @@ class Detecting:
         self.detector.introduce()
 
     def _serve(self, first: _Camera) -> None:
-        """The executor calls each ready camera in turn, which shares an overload fairly."""
-        cameras = self._cameras if self.detector.on_gpu else [first]
-        for camera in cameras:
-            if camera is not first:
+        """Every camera gets a turn, which shares an overload fairly. On a GPU it is one batch."""
+        start = self._cameras.index(first)
+        turns = self._cameras[start:] + self._cameras[:start]
+        for cameras in [turns] if self.detector.on_gpu else ([camera] for camera in turns):
+            for camera in cameras:
                 camera.images.collect()
+            self._detect(cameras)
+
+    def _detect(self, cameras: list[_Camera]) -> None:
         while batch := [(camera, p) for camera in cameras if (p := camera.next_picture())]:
             shots = [Shot(p.image_bgr, p.stamp_s, c.namespace, c.min_score) for c, p in batch]
             try:

@@ -52,7 +52,7 @@ class TrainingSettings(LabelSettings, NetworkSettings):
     imagenet: bool = setting(False, "Download ImageNet weights for a backbone from timm.")
     recipe: str = setting(
         "modern",
-        "For anib and resnet50: with a contrastive loss, shifts and Muon; or the paper's plain SGD.",
+        "For anib and resnet50: with a contrastive loss, shifts and Muon; or the paper's SGD.",
         choices=("modern", "paper"),
     )
     mine: bool = setting(
