@@ -76,7 +76,11 @@ def test_blank_image_of_any_shape_has_no_tracks(preset, shape):
 @pytest.mark.parametrize("preset", presets.PRESETS)
 def test_models_are_small_and_have_a_card(preset):
     card = presets.detector_path(preset).with_name(f"{preset}.md").read_text()
-    for path in (presets.detector_path(preset), presets.embedding_path(preset)):
+    for path in (
+        presets.detector_path(preset),
+        presets.embedding_path(preset),
+        *[presets.JUDGE_PATH] * (preset == "airspace"),
+    ):
         assert path.stat().st_size <= 8e6
         assert path.name in card
 

@@ -87,10 +87,10 @@ def mirror(rig):
 
 
 @pytest.mark.parametrize(("change", "named"), [(len, []), (swap, [1, 2]), (mirror, [2])])
-def test_wrong_calibration_is_reported_with_the_cameras_name(cli, rig, change, named):
-    edit(rig, change)
+def test_wrong_calibration_is_reported_with_the_cameras_name(cli, tmp_path, change, named):
+    edit(rig := record_site(SyntheticSite(6, drones=4, seed=3), tmp_path, 8), change)
     messages = "".join(cli("fuse", rig)[2])
-    assert [n for n in range(1, 5) if f"camera 'camera{n}'" in messages] == named
+    assert [n for n in range(1, 7) if f"camera 'camera{n}'" in messages] == named
 
 
 def test_fuse_writes_tracks_events_a_plot_and_geojson(cli, rig, tmp_path):
