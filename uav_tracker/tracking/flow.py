@@ -8,6 +8,7 @@ import numpy as np
 _THUMBNAIL_PIXELS = 240 * 136
 _GRID = (8, 6)
 _FEWEST_POINTS = 8
+_BLUR_ERROR = 0.2
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.02)
 
 
@@ -55,8 +56,12 @@ class BackgroundFlow:
         found = status.ravel() > 0
         if np.count_nonzero(found) < _FEWEST_POINTS:
             return None
+        # A fast pan blurs, and each point is then less sure along it.
+        slack = 0.5 + _BLUR_ERROR * float(
+            np.abs(np.median(ends[found] - starts[found], axis=0)).max()
+        )
         matrix, agreed = cv2.estimateAffinePartial2D(
-            starts[found], ends[found], ransacReprojThreshold=0.5, maxIters=60, refineIters=3
+            starts[found], ends[found], ransacReprojThreshold=slack, maxIters=60, refineIters=3
         )
         if matrix is None or agreed.sum() < max(_FEWEST_POINTS, 0.5 * len(agreed)):
             return None
