@@ -55,8 +55,8 @@ def track_dtype(camera_count: int) -> np.dtype:
             ("is_grounded", bool),
             ("born_s", float),
             ("fixed_s", float),  # When its range was last measured.
-            ("seen_s", float, camera_count),
-            ("keys", int, camera_count),
+            ("seen_s", float, (camera_count,)),
+            ("keys", int, (camera_count,)),
         ],
         align=True,
     )
