@@ -107,7 +107,7 @@ def test_network_learns_a_small_set(cli, tmp_path, monkeypatch, name):
     cli("simulate", "--width", 256, "--height", 256, "--duration-s", 1, "--output", data)
     if is_embedding := NETWORKS[name].decoder == "embedding":
         cli("dataset", "crops", data, "--frame-step", 2, "--output", data := tmp_path / "crops")
-        words = ["--steps", 60, "--batch", 4, "--crop-size", "32x32"]
+        words = ["--steps", 150, "--batch", 4, "--crop-size", "64x64"]
 
     def plain_frame(mosaics, rng):
         example = mosaics.examples[rng.integers(3)]
@@ -116,4 +116,4 @@ def test_network_learns_a_small_set(cli, tmp_path, monkeypatch, name):
     monkeypatch.setattr(Mosaics, "draw", plain_frame)
     assert cli("train", data, "--network", name, *words, "--output", model)[0] == 0
     scores = json.loads(cli("evaluate", model, "--truth", data, "--json")[1])
-    assert scores["mAP"] > 90 if is_embedding else scores["all"]["mAP50"] > 80
+    assert scores["mAP"] > 90 if is_embedding else scores["all"]["mAP50"] > 80, scores
