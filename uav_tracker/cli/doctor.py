@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
     if rows:
         print(f"\nAt {'x'.join(map(str, arguments.size))}, searching all of each frame:\n")
         print(text_table(rows))
-        print(f"\nScores may differ from ONNX Runtime's on the CPU by {TOLERANCE}.")
+        print(f"\nScores may differ from those of float32 on the CPU by {TOLERANCE}.")
     for name, fault in faults.items():
         print(
             f"\n{name} does not run: {fault}"
